@@ -14,7 +14,7 @@ bool is_field_name(std::string_view name) {
 /// A field is `NAME=value`, or else its name, a line feed, a 64-bit length and the value. A blank line ends an entry.
 class JournalExport : public JournalRewriter {
  public:
-  using JournalRewriter::JournalRewriter;
+  JournalExport(Stream& stream, const Layer& layer) : JournalRewriter(stream), layer_(layer) {}
 
  private:
   bool step() override {
@@ -25,8 +25,10 @@ class JournalExport : public JournalRewriter {
       end_journal_entry();
       if (line && !line->empty()) write(number, "", *line);
     } else if (name.size() < line->size()) {
+      if (name == "MESSAGE" && line->size() >= kMaxRecordBytes) report_shortened_value(layer_);
       set_journal_field(name, line->substr(name.size() + 1), number);
     } else if (const std::optional<std::uint64_t> size = read_size()) {
+      if (name == "MESSAGE" && *size > kMaxRecordBytes) report_shortened_value(layer_);
       set_journal_field(name, read_value(*size), number + 1);
     }
     return line.has_value();
@@ -60,14 +62,15 @@ class JournalExport : public JournalRewriter {
     stream().skip(bytes.size());
   }
 
+  const Layer& layer_;
   std::uint64_t lines_in_values_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<ByteSource> open_journal_export(Stream& stream, std::string_view sample, const Layer& /*layer*/) {
+std::unique_ptr<ByteSource> open_journal_export(Stream& stream, std::string_view sample, const Layer& layer) {
   if (!sample.starts_with("__REALTIME_TIMESTAMP=") && !contains(sample, "\n__REALTIME_TIMESTAMP=")) return nullptr;
-  return std::make_unique<JournalExport>(stream);
+  return std::make_unique<JournalExport>(stream, layer);
 }
 
 }  // namespace gpudiag::input

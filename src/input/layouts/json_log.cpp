@@ -4,6 +4,7 @@
 #include "input/layouts/journal_entry.h"
 #include "input/layouts/json_tokens.h"
 #include "input/layouts/layouts.h"
+#include "input/layouts/piece_joiner.h"
 
 namespace gpudiag::input {
 namespace {
@@ -13,7 +14,9 @@ using Kind = JsonTokens::Kind;
 /// Each object with a message becomes a line. Lines between the objects that are no JSON pass as they are.
 class JsonLog : public JournalRewriter {
  public:
-  JsonLog(Stream& stream, const Layer& layer) : JournalRewriter(stream), tokens_(stream), layer_(layer) {}
+  /// Docker keeps each line feed, so a record without one is a piece of a line. Log collectors drop them all.
+  JsonLog(Stream& stream, const Layer& layer, bool keeps_line_feeds)
+      : JournalRewriter(stream), tokens_(stream), layer_(layer), keeps_line_feeds_(keeps_line_feeds) {}
 
  private:
   /// Of dmesg or Docker.
@@ -21,6 +24,7 @@ class JsonLog : public JournalRewriter {
     std::optional<std::string> message;
     std::uint64_t line = 0;
     std::string time;
+    std::string stream;
     bool from_kernel = false;
   };
 
@@ -36,8 +40,10 @@ class JsonLog : public JournalRewriter {
     if (kind == Kind::kCloseArray) end_array();
     if (kind == Kind::kOpenObject) ++depth_;
     if (kind == Kind::kCloseObject) end_object();
-    if (kind == Kind::kEnd) abandon();
-    return kind != Kind::kEnd;
+    if (kind != Kind::kEnd) return true;
+    abandon();
+    pieces_.flush();
+    return false;
   }
 
   /// Within a pretty-printed object, lines are indented.
@@ -51,16 +57,19 @@ class JsonLog : public JournalRewriter {
   bool pass_line() {
     const std::uint64_t number = line_number();
     const std::optional<std::string_view> line = read_line();
+    pieces_.flush();
     if (line) write(number, "", *line);
     return line.has_value();
   }
 
   void take_value(Kind kind) {
     const std::string& value = tokens_.text();
+    if (kind == Kind::kString && tokens_.is_shortened()) report_shortened_value(layer_);
     if (message_bytes_) {
       // The journal writes a message with control codes as an array of bytes.
       const auto byte = static_cast<char>(parse_int(value).value_or('?'));
-      if (message_bytes_->size() < kMaxRecordBytes) *message_bytes_ += byte;
+      if (message_bytes_->size() == kMaxRecordBytes) return report_shortened_value(layer_);
+      *message_bytes_ += byte;
     } else if (key_ == "msg" || key_ == "log") {
       record_.message = value;
       record_.line = line_number();
@@ -68,6 +77,8 @@ class JsonLog : public JournalRewriter {
     } else if (key_ == "time") {
       constexpr std::size_t kLongestTime = 64;
       record_.time = value.substr(0, kLongestTime);
+    } else if (key_ == "stream") {
+      record_.stream = value;
     } else if (kind == Kind::kString || value != "null") {
       set_journal_field(key_, value, line_number());
     }
@@ -82,7 +93,16 @@ class JsonLog : public JournalRewriter {
     if (depth_ > 0) --depth_;
     end_array();
     end_journal_entry();
-    if (record_.message) write_message(record_.line, record_prefix(), *record_.message);
+    // A container's record may hold an object of labels, whereas those of dmesg lie within one.
+    if (depth_ == 0 || record_.from_kernel) end_record();
+  }
+
+  void end_record() {
+    if (record_.message && keeps_line_feeds_ && !record_.from_kernel) {
+      pieces_.add(record_.stream, record_.line, record_prefix(), *record_.message);
+    } else if (record_.message) {
+      write_message(record_.line, record_prefix(), *record_.message);
+    }
     record_ = {};
   }
 
@@ -94,13 +114,16 @@ class JsonLog : public JournalRewriter {
 
   void abandon() {
     if (depth_ == 0) return;
-    end_object();
     depth_ = 0;
+    end_object();
+    pieces_.flush();
     if (!std::exchange(reported_, true)) layer_.report("has a JSON record that is cut off");
   }
 
   JsonTokens tokens_;
   const Layer& layer_;
+  bool keeps_line_feeds_;
+  PieceJoiner pieces_{*this};
   std::string key_;
   Record record_;
   std::optional<std::string> message_bytes_;
@@ -121,9 +144,9 @@ std::unique_ptr<ByteSource> open_json_log(Stream& stream, std::string_view sampl
     return contains(sample, first) && contains(sample, second);
   };
   const bool is_journal = contains(sample, "\"__REALTIME_TIMESTAMP\"") || has_keys("\"MESSAGE\"", "\"_TRANSPORT\"");
-  const bool is_docker = has_line_starting(sample, "{\"log\":");
+  const bool is_docker = has_line_starting(sample, "{\"log\":") || has_keys("\"log\":", "\"stream\":");
   if (!is_journal && !is_docker && !has_keys("\"dmesg\":", "\"msg\":")) return nullptr;
-  return std::make_unique<JsonLog>(stream, layer);
+  return std::make_unique<JsonLog>(stream, layer, contains(sample, "\\n\","));
 }
 
 }  // namespace gpudiag::input

@@ -62,6 +62,7 @@ JsonTokens::Kind JsonTokens::next() {
 /// A line end closes a string too, so that a line that was cut costs only itself.
 void JsonTokens::read_string() {
   text_.clear();
+  is_shortened_ = false;
   while (peek() != '\n') {
     const std::string_view bytes = stream_.peek();
     const auto end =
@@ -71,7 +72,10 @@ void JsonTokens::read_string() {
     stream_.skip(size);
     if (peek() == '\\') read_escape();
     // What was printed last says most about a failure.
-    if (text_.size() > 2 * kMaxRecordBytes) text_.erase(0, text_.size() - kMaxRecordBytes);
+    if (text_.size() > 2 * kMaxRecordBytes) {
+      text_.erase(0, text_.size() - kMaxRecordBytes);
+      is_shortened_ = true;
+    }
     if (peek() == '"') {
       stream_.skip(1);
       return;

@@ -29,6 +29,8 @@ class JsonTokens {
   Kind next();
   /// Of the last key, string or word, with its escapes undone.
   const std::string& text() const { return text_; }
+  /// Whether the last string was too long, so that only its end was kept.
+  bool is_shortened() const { return is_shortened_; }
   /// How many line ends have passed.
   std::uint64_t line_ends() const { return line_ends_; }
 
@@ -40,6 +42,7 @@ class JsonTokens {
 
   Stream& stream_;
   std::string text_;
+  bool is_shortened_ = false;
   std::uint64_t line_ends_ = 0;
 };
 

@@ -17,13 +17,18 @@ std::unique_ptr<ByteSource> open_json_log(Stream& stream, std::string_view sampl
 std::unique_ptr<ByteSource> open_journal_export(Stream& stream, std::string_view sample, const Layer& layer);
 /// What the cells of a Jupyter notebook printed
 std::unique_ptr<ByteSource> open_notebook(Stream& stream, std::string_view sample, const Layer& layer);
-/// grep -n
+/// The files below /var/log/pods of a Kubernetes node
+std::unique_ptr<ByteSource> open_container_log(Stream& stream, std::string_view sample, const Layer& layer);
+/// A quotation in an e-mail
+std::unique_ptr<ByteSource> open_quoted_lines(Stream& stream, std::string_view sample, const Layer& layer);
+/// grep -n and cat -n
 std::unique_ptr<ByteSource> open_numbered_lines(Stream& stream, std::string_view sample, const Layer& layer);
 /// Lines that a terminal or a mail program wrapped, or that a pager cut
 std::unique_ptr<ByteSource> open_screen_copy(Stream& stream, std::string_view sample, const Layer& layer);
 
 inline std::unique_ptr<ByteSource> open_layout(Stream& stream, std::string_view sample, const Layer& layer) {
-  for (const auto open : {open_notebook, open_json_log, open_journal_export, open_numbered_lines, open_screen_copy}) {
+  for (const auto open : {open_notebook, open_json_log, open_journal_export, open_numbered_lines, open_screen_copy,
+                          open_container_log, open_quoted_lines}) {
     if (auto source = open(stream, sample, layer)) return source;
   }
   return nullptr;

@@ -1,6 +1,7 @@
 #include "base/strings.h"
 #include "input/layouts/json_tokens.h"
 #include "input/layouts/layouts.h"
+#include "input/layouts/piece_joiner.h"
 #include "input/layouts/rewriter.h"
 
 namespace gpudiag::input {
@@ -19,12 +20,21 @@ class Notebook : public Rewriter {
     if (kind == Kind::kKey) key_ = tokens_.text();
     if (kind == Kind::kOpenObject || kind == Kind::kOpenArray) enter();
     if (kind == Kind::kCloseObject || kind == Kind::kCloseArray) leave();
-    if (kind == Kind::kString && is_output()) write_message(tokens_.line_ends() + 1, "", tokens_.text());
+    if (kind == Kind::kString && outputs_depth_) take_output();
+    if (kind == Kind::kEnd) pieces_.flush();
     if (kind == Kind::kEnd && depth_ > 0) layer_.report("is a notebook that is cut off");
     return kind != Kind::kEnd;
   }
 
-  bool is_output() const { return outputs_depth_ && (key_ == "text" || key_ == "traceback" || key_ == "text/plain"); }
+  void take_output() {
+    if (key_ == "name") stream_name_ = tokens_.text();
+    if (key_ != "text" && key_ != "traceback" && key_ != "text/plain") return;
+    if (tokens_.is_shortened()) report_shortened_value(layer_);
+    const std::uint64_t number = tokens_.line_ends() + 1;
+    if (key_ == "text") return pieces_.add(stream_name_, number, "", tokens_.text());
+    pieces_.flush();
+    write_message(number, "", tokens_.text());
+  }
 
   void enter() {
     ++depth_;
@@ -32,14 +42,19 @@ class Notebook : public Rewriter {
   }
 
   void leave() {
-    if (outputs_depth_ == depth_) outputs_depth_.reset();
+    if (outputs_depth_ == depth_) {
+      outputs_depth_.reset();
+      pieces_.flush();
+    }
     if (depth_ > 0) --depth_;
     key_.clear();
   }
 
   JsonTokens tokens_;
   const Layer& layer_;
+  PieceJoiner pieces_{*this};
   std::string key_;
+  std::string stream_name_;
   std::uint64_t depth_ = 0;
   std::optional<std::uint64_t> outputs_depth_;
 };
@@ -48,7 +63,9 @@ class Notebook : public Rewriter {
 
 std::unique_ptr<ByteSource> open_notebook(Stream& stream, std::string_view sample, const Layer& layer) {
   if (!trim_left(sample).starts_with('{')) return nullptr;
-  if (!contains(sample, "\"cell_type\"") && !contains(sample, "\"nbformat\"")) return nullptr;
+  // Some services put the notebook's metadata first, which the state of widgets makes long.
+  const auto has = [&](std::string_view key) { return contains(sample, key); };
+  if (!has("\"cell_type\"") && !has("\"nbformat\"") && !has("\"kernelspec\"")) return nullptr;
   return std::make_unique<Notebook>(stream, layer);
 }
 

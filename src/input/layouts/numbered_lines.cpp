@@ -1,35 +1,89 @@
 #include "input/layouts/layouts.h"
 #include "input/layouts/rewriter.h"
 #include "input/prefixes/cursor.h"
+#include "input/text/terminal_codes.h"
 
 namespace gpudiag::input {
 namespace {
 
-/// `12:` or `13-`
-std::optional<int> eat_label(Cursor& cursor) {
-  Cursor next = cursor;
-  const auto number = next.peek() == '0' ? std::nullopt : next.eat_number();
-  if (!number || !next.eat_any_of(":-")) return std::nullopt;
-  cursor = next;
-  return number;
+/// `12:` from grep -n, `13-` on its lines of context, or `    14` and a tab from cat -n
+struct Label {
+  int number = 0;
+  char mark = 0;
+  std::string_view rest;
+};
+
+void skip_colours(Cursor& cursor) {
+  while (cursor.peek() == '\x1b') cursor = Cursor(cursor.rest().substr(escape_sequence_length(cursor.rest())));
 }
 
-/// One line cannot tell `12:  File` of grep from that of Slurm's task 12. Here every line has a label, each is larger
-/// than the last, and some have a letter or bracket right after the colon, as no task, clock or PCI address has.
+std::optional<Label> label_of(std::string_view line) {
+  constexpr std::size_t kWidthOfCat = 6;
+  Cursor cursor(line);
+  const bool is_padded = cursor.eat_spaces() > 0;
+  skip_colours(cursor);
+  const auto number = cursor.peek() == '0' ? std::nullopt : cursor.eat_number();
+  if (!number) return std::nullopt;
+  const bool fits_cat = line.size() - cursor.rest().size() == kWidthOfCat;
+  skip_colours(cursor);
+  const char mark = cursor.peek();
+  if (!(fits_cat && cursor.eat('\t')) && (is_padded || !cursor.eat_any_of(":-"))) return std::nullopt;
+  skip_colours(cursor);
+  return Label{*number, mark, cursor.rest()};
+}
+
+/// Blank, or what grep puts between groups of lines.
+bool is_gap(std::string_view line) {
+  Cursor cursor(trim(line));
+  skip_colours(cursor);
+  cursor.eat("--");
+  skip_colours(cursor);
+  return cursor.at_end();
+}
+
+/// Follows the lines of a text, in which a run is lines whose labels rise.
+class Run {
+ public:
+  /// False if `label` starts a new run.
+  bool add(const std::optional<Label>& label) {
+    const bool goes_on = label && length_ > 0 && label->number > last_.number;
+    if (!goes_on) *this = {};
+    if (!label) return false;
+    const bool is_next = goes_on && label->number == last_.number + 1;
+    const bool starts_text = !label->rest.empty() && !is_digit(label->rest.front()) && label->rest.front() > ' ';
+    is_proven_ = is_proven_ || (label->mark == ':' && starts_text) ||
+                 (is_next && (label->mark != last_.mark || label->mark == '\t'));
+    last_ = *label;
+    ++length_;
+    return goes_on;
+  }
+
+  std::size_t length() const { return length_; }
+  /// One line cannot tell `12:  File` of grep from that of Slurm's task 12. But no task, clock or PCI address has a
+  /// letter or bracket right after its colon, or a line of context next to it.
+  bool is_proven() const { return is_proven_; }
+
+ private:
+  /// Its `rest` is not kept valid.
+  Label last_;
+  std::size_t length_ = 0;
+  bool is_proven_ = false;
+};
+
+/// Most lines are in proven runs. The others may be a command, a prompt or the names of files.
 bool is_numbered(std::string_view sample) {
-  int last = 0;
-  bool has_proof = false;
+  Run run;
+  std::size_t lines = 0;
+  std::size_t numbered = 0;
+  std::size_t unproven = 0;
   // The last line of a sample may be cut within its label.
   for (const std::string_view line : split(sample.substr(0, sample.rfind('\n')), '\n')) {
-    if (trim(line) == "--" || trim(line).empty()) continue;
-    Cursor cursor(line);
-    const auto number = eat_label(cursor);
-    if (!number || *number <= last) return false;
-    last = *number;
-    const bool is_match = line[line.size() - cursor.rest().size() - 1] == ':';
-    has_proof = has_proof || (is_match && !is_digit(cursor.peek()) && cursor.peek() > ' ');
+    if (is_gap(line)) continue;
+    ++lines;
+    unproven = run.add(label_of(line)) ? unproven + 1 : run.length();
+    if (run.is_proven()) numbered += std::exchange(unproven, 0);
   }
-  return has_proof;
+  return 2 * numbered > lines;
 }
 
 class NumberedLines : public Rewriter {
@@ -40,18 +94,24 @@ class NumberedLines : public Rewriter {
   bool step() override {
     const std::optional<std::string_view> line = read_line();
     if (!line) return false;
-    Cursor cursor(*line);
-    eat_label(cursor);
-    write(lines_read(), "", cursor.rest());
+    const std::optional<Label> label = label_of(*line);
+    const bool goes_on = !is_gap(*line) && run_.add(label);
+    write(lines_read(), "", label && (goes_on || run_.is_proven() || next_line_goes_on()) ? label->rest : *line);
     return true;
   }
+
+  bool next_line_goes_on() {
+    constexpr std::size_t kLongestLabel = 64;
+    return Run(run_).add(label_of(stream().head(kLongestLabel)));
+  }
+
+  Run run_;
 };
 
 }  // namespace
 
 std::unique_ptr<ByteSource> open_numbered_lines(Stream& stream, std::string_view sample, const Layer& /*layer*/) {
-  if (!is_digit(sample.front()) || !is_numbered(sample)) return nullptr;
-  return std::make_unique<NumberedLines>(stream);
+  return is_numbered(sample) ? std::make_unique<NumberedLines>(stream) : nullptr;
 }
 
 }  // namespace gpudiag::input

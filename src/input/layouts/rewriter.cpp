@@ -1,5 +1,7 @@
 #include "input/layouts/rewriter.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/strings.h"
@@ -51,6 +53,12 @@ void Rewriter::write(std::uint64_t number, std::string_view prefix, std::string_
 
 void Rewriter::fill_to_last_line() {
   for (; lines_written_ < lines_read_; ++lines_written_) waiting_.append(kFillerLine).push_back('\n');
+}
+
+void Rewriter::report_shortened_value(const Layer& layer) {
+  if (std::exchange(has_shortened_, true)) return;
+  layer.report(
+      fmt::format("has a value longer than {} MiB, of which only a part was read", kMaxRecordBytes / kMebibyte));
 }
 
 void Rewriter::write_message(std::uint64_t number, std::string_view prefix, std::string_view message) {

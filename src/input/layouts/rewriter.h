@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "input/bytes/ledger.h"
 #include "input/bytes/stream.h"
 
 namespace gpudiag::input {
@@ -31,8 +32,12 @@ class Rewriter : public ByteSource {
   void write_message(std::uint64_t number, std::string_view prefix, std::string_view message);
   /// Writes filler for the last lines that were read, so that the count of lines stays true.
   void fill_to_last_line();
+  /// Says, once, that a part of a message was dropped.
+  void report_shortened_value(const Layer& layer);
 
  private:
+  friend class PieceJoiner;
+
   Stream& stream_;
   std::string line_;
   std::uint64_t lines_read_ = 0;
@@ -42,6 +47,7 @@ class Rewriter : public ByteSource {
   std::string waiting_;
   std::string output_;
   bool ended_ = false;
+  bool has_shortened_ = false;
 };
 
 }  // namespace gpudiag::input

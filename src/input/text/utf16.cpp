@@ -1,5 +1,9 @@
 #include "input/text/utf16.h"
 
+#include <algorithm>
+#include <optional>
+
+#include "base/strings.h"
 #include "base/utf8.h"
 
 namespace gpudiag::input {
@@ -7,6 +11,8 @@ namespace {
 
 constexpr std::size_t kUnitBytes = 2;
 constexpr char32_t kByteOrderMark = 0xfeff;
+constexpr std::string_view kPowerShellMark = "\xff\xfe";
+constexpr std::size_t kSampleBytes = 512;
 
 enum class Order { kLittleEndian, kBigEndian };
 
@@ -32,43 +38,86 @@ bool is_utf16(std::string_view head, Order order) {
   return units >= kFewestUnits && ascii * 2 > units;
 }
 
+std::optional<Order> order_of(std::string_view head) {
+  for (const Order order : {Order::kLittleEndian, Order::kBigEndian}) {
+    if (is_utf16(head, order)) return order;
+  }
+  return std::nullopt;
+}
+
+/// PowerShell's `>` and `>>` write UTF-16 and other programs append UTF-8, so each line may be either.
 class Utf16Source : public ByteSource {
  public:
-  Utf16Source(Stream& stream, Order order) : stream_(stream), order_(order) {}
+  Utf16Source(Stream& stream, std::optional<Order> order) : stream_(stream), order_(order) {}
 
   std::string_view read() override {
-    const std::string_view bytes = stream_.peek(2 * kUnitBytes);
     text_.clear();
-    std::size_t at = 0;
-    for (; at + kUnitBytes <= bytes.size(); at += kUnitBytes) {
-      char32_t code = unit_at(bytes, at, order_);
-      const bool has_next = at + 2 * kUnitBytes <= bytes.size();
-      // The other half of a pair may be in the next chunk.
-      if (is_high_surrogate(code) && !has_next && at > 0) break;
-      if (is_high_surrogate(code) && has_next && is_low_surrogate(unit_at(bytes, at + kUnitBytes, order_))) {
-        at += kUnitBytes;
-        code = 0x10000 + ((code & 0x3ffU) << 10U | (unit_at(bytes, at, order_) & 0x3ffU));
+    while (text_.size() < kChunkBytes && !stream_.peek().empty()) {
+      if (text_.ends_with('\n') || (text_.empty() && at_line_start_)) choose_encoding();
+      if (order_) {
+        decode_line(*order_);
+      } else {
+        copy_line();
       }
-      append_utf8(text_, code);
     }
-    stream_.skip(at);
+    at_line_start_ = text_.ends_with('\n');
     return text_;
   }
 
  private:
+  void choose_encoding() {
+    const std::string_view head = stream_.head(kSampleBytes);
+    if (head.starts_with(kPowerShellMark)) {
+      order_ = Order::kLittleEndian;
+    } else if (const std::string_view line = before(head, kPowerShellMark); !contains(line, {"\0", 1})) {
+      // Every line feed in UTF-16 has a NUL.
+      if (contains(line, "\n")) order_.reset();
+    }
+  }
+
+  void copy_line() {
+    const std::string_view bytes = stream_.peek();
+    const std::string_view part = bytes.substr(0, before(bytes, "\n").size() + 1);
+    text_ += part;
+    stream_.skip(part.size());
+  }
+
+  /// Or as much of it as has arrived.
+  void decode_line(Order order) {
+    const std::string_view bytes = stream_.peek(2 * kUnitBytes);
+    std::size_t at = 0;
+    for (char32_t code = 0; code != '\n' && at + kUnitBytes <= bytes.size(); at += kUnitBytes) {
+      code = unit_at(bytes, at, order);
+      const bool has_next = at + 2 * kUnitBytes <= bytes.size();
+      // The other half of a pair may be in the next chunk.
+      if (is_high_surrogate(code) && !has_next && at > 0) break;
+      if (is_high_surrogate(code) && has_next && is_low_surrogate(unit_at(bytes, at + kUnitBytes, order))) {
+        at += kUnitBytes;
+        code = 0x10000 + ((code & 0x3ffU) << 10U | (unit_at(bytes, at, order) & 0x3ffU));
+      }
+      append_utf8(text_, code);
+    }
+    // Half a unit may be left at the end.
+    stream_.skip(std::max<std::size_t>(at, 1));
+  }
+
   Stream& stream_;
-  Order order_;
+  /// Nothing while the text is not UTF-16.
+  std::optional<Order> order_;
   std::string text_;
+  bool at_line_start_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<ByteSource> open_utf16(Stream& stream) {
-  constexpr std::size_t kSampleBytes = 512;
-  for (const Order order : {Order::kLittleEndian, Order::kBigEndian}) {
-    if (is_utf16(stream.head(kSampleBytes), order)) return std::make_unique<Utf16Source>(stream, order);
-  }
-  return nullptr;
+  constexpr std::size_t kSearchedBytes = std::size_t{32} * 1024;
+  const std::string_view start = stream.head(kSearchedBytes);
+  const std::size_t mark = start.find(kPowerShellMark);
+  const bool is_appended = mark != std::string_view::npos && start.substr(0, mark).ends_with('\n');
+  const std::optional<Order> order =
+      order_of(start.substr(0, is_appended ? std::min(mark, kSampleBytes) : kSampleBytes));
+  return order || is_appended ? std::make_unique<Utf16Source>(stream, order) : nullptr;
 }
 
 }  // namespace gpudiag::input
