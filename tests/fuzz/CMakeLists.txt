@@ -2,7 +2,7 @@
 add_library(fuzz_support OBJECT checks.cpp)
 target_link_libraries(fuzz_support PUBLIC in_process)
 add_library(fuzz_text_mutator OBJECT text_mutator.cpp)
-set(text_targets text rules events)
+set(text_targets text diagnosis rules events)
 
 add_custom_target(fuzzers)
 file(GLOB sources CONFIGURE_DEPENDS targets/*.cpp)

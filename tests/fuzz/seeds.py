@@ -18,6 +18,7 @@ from fuzz import dump_seeds
 from harness import ROOT, SAMPLES, run
 
 MAX_TEXT_BYTES = 8192
+PIECE_BYTES = 2048
 MAX_TABLES_OF_A_FILE = 6
 
 
@@ -59,10 +60,15 @@ def wrapped(log):
         lambda line: json.dumps(entry | {"MESSAGE": line}),
         lambda line: "__CURSOR=s=1\n" + "".join(f"{k}={v}\n" for k, v in (entry | {"MESSAGE": line}).items()),
         lambda line: f"2025-01-02T03:04:05.6Z stderr F {line}",
+        lambda line: f"2025-01-02T03:04:05.6Z stdout P {line[:40]}\n2025-01-02T03:04:05.6Z stdout F {line[40:]}",
+        lambda line: f">>>{line}",
+        lambda line: f"job.log-12-{line}\nmy logs/job.log:13:{line}",
         lambda line: f"> \x1b[31m{line}\x1b[0m &amp;\xa0\u201c\r",
         lambda line: f"kern.log:12:Jan  2 03:04:05 node7 kernel: {line[:60]}\n{line[60:]}",
     ):
         yield "".join(layout(line) + "\n" for line in log.splitlines()).encode()
+    yield "".join(f"{number}:{line}\n" for number, line in enumerate(log.splitlines(), 1)).encode()
+    yield b"start\n" + log.encode("utf-16") + log.encode()
     output = {"output_type": "stream", "text": log.splitlines(keepends=True)}
     yield json.dumps({"cells": [{"cell_type": "code", "outputs": [output]}], "nbformat": 4}, indent=1).encode()
     yield b"ProblemType: Crash\nSignal: 11\nCoreDump: base64\n H4sICAAAAAAC/0NvcmVEdW1wAA==\n AwAAAAAAAAAAAA==\n"
@@ -70,7 +76,7 @@ def wrapped(log):
 
 def text():
     for sample in samples():
-        yield from (sample[start : start + MAX_TEXT_BYTES] for start in range(0, len(sample), MAX_TEXT_BYTES))
+        yield from (sample[start : start + PIECE_BYTES] for start in range(0, len(sample), PIECE_BYTES))
     yield from example_texts()
     yield from wrapped((SAMPLES / "kernel" / "unstable-core.log").read_text())
 
@@ -105,6 +111,7 @@ def events():
 
 TARGETS = {
     "text": text,
+    "diagnosis": text,
     "rules": rules,
     "events": events,
     "recorder": dump_seeds.recorder,
