@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,11 +25,17 @@ constexpr int kMaxWidth = 120;
 constexpr mode_t kAnyoneMayWrite = 0666;
 constexpr mode_t kOwnerOnly = 0600;
 
+/// A parent process may have left our standard output in non-blocking mode.
+bool may_retry(int descriptor) {
+  pollfd writable{.fd = descriptor, .events = POLLOUT};
+  return errno == EINTR || (errno == EAGAIN && poll(&writable, 1, -1) >= 0);
+}
+
 /// Gives 0, or the error number.
 int write_all(int descriptor, std::string_view text) {
   while (!text.empty()) {
     const ssize_t written = write(descriptor, text.data(), text.size());
-    if (written < 0 && errno != EINTR) return errno;
+    if (written < 0 && !may_retry(descriptor)) return errno;
     text.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(written, 0)));
   }
   return 0;

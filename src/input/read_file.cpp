@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cerrno>
+#include <memory>
 #include <optional>
 
 #include "input/bytes/archive.h"
@@ -56,15 +57,17 @@ class FileSource : public ByteSource {
   std::string_view read() override {
     ssize_t size = 0;
     do {
-      size = ::read(file_, buffer_.data(), buffer_.size());
+      size = ::read(file_, buffer_->data(), buffer_->size());
     } while (size < 0 && may_retry());
     if (size < 0) layer_.report("cannot be read: " + error_text(errno));
     if (size <= 0) return {};
     if (layer_.depth == 0) layer_.ledger.count_file_bytes(static_cast<std::size_t>(size));
-    return {buffer_.data(), static_cast<std::size_t>(size)};
+    return {buffer_->data(), static_cast<std::size_t>(size)};
   }
 
  private:
+  using Buffer = std::array<char, kChunkBytes>;
+
   /// A parent process may have left our standard input in non-blocking mode.
   bool may_retry() const {
     pollfd readable{.fd = file_, .events = POLLIN};
@@ -73,7 +76,8 @@ class FileSource : public ByteSource {
 
   int file_;
   const Layer& layer_;
-  std::vector<char> buffer_ = std::vector<char>(kChunkBytes);
+  /// Not zeroed, which would take longer than reading a small file.
+  std::unique_ptr<Buffer> buffer_ = std::make_unique_for_overwrite<Buffer>();
 };
 
 /// Ends a source where the file has unpacked to more than the limits allow.
@@ -84,7 +88,7 @@ class MeteredSource : public ByteSource {
   std::string_view read() override {
     if (layer_.ledger.stopped()) return {};
     const std::string_view chunk = source_.read();
-    layer_.ledger.count_unpacked(layer_.depth, chunk.size());
+    layer_.ledger.count_unpacked(layer_.depth, chunk);
     return chunk;
   }
 

@@ -1,13 +1,23 @@
 """Past a limit the answer is clear and keeps what was read. Each case runs under caps on memory and CPU time."""
 
+import fcntl
 import gzip
 import json
 import lzma
+import os
+import pickle
 import resource
+import select
+import signal
+import stat
+import struct
+import subprocess
 import tarfile
+import time
+from pathlib import Path
 
 import pytest
-from harness import SAMPLES, run
+from harness import BINARY, SAMPLES, events, run
 
 XID = b"[  812.400211] NVRM: Xid (PCI:0000:3b:00): 79, pid=4120, name=python, GPU has fallen off the bus.\n"
 MEBIBYTE = 1 << 20
@@ -46,9 +56,25 @@ def test_one_endless_line():
     assert "1 line longer than 64 KiB" in problems_beside_the_xid("-", stdin=data)
 
 
+@pytest.mark.parametrize(("size", "is_cut"), [(65536, False), (65537, True)])
+def test_the_longest_line(size, is_cut):
+    assert bool(problems_beside_the_xid("-", stdin=XID.rstrip().ljust(size, b"x") + b"\n")) == is_cut
+
+
 def test_a_bomb():
     data = gzip.compress(gzip.compress(XID) + gzip_of_repeats(b"a", 20_000), 1)
     assert "reading stopped" in problems_beside_the_xid("-", stdin=data)
+
+
+@pytest.mark.parametrize("start", [b"", b"1:a\n2:b\n3:c\n", b'{"log":"a"}\n'], ids=["plain", "grep -n", "Docker"])
+def test_a_bomb_of_empty_lines(start):
+    data = gzip.compress(gzip.compress(start + XID) + gzip_of_repeats(b"\n", 2000), 1)
+    assert "over 10 lines for each of its bytes" in problems_beside_the_xid("-", stdin=data)
+
+
+def test_a_log_that_repeats_one_line_is_no_bomb():
+    data = gzip_of_repeats(b"waiting for the other workers to join the group\n", 400) + gzip.compress(XID)
+    assert problems_beside_the_xid("-", stdin=data) == ""
 
 
 def test_a_bomb_in_a_member_that_is_skipped():
@@ -60,6 +86,27 @@ def test_a_bomb_in_a_member_that_is_skipped():
 def test_an_endless_json_string():
     data = gzip.compress(b'{"log":"') + gzip_of_repeats(b"a", 60) + gzip.compress(b'"}\n' + XID)
     assert "longer than" in problems_beside_the_xid("-", stdin=data)
+
+
+LONG_VALUES = {
+    "Docker": lambda text: json.dumps({"log": text}).encode(),
+    "notebook": lambda text: json.dumps({"cells": [{"cell_type": "code", "outputs": [{"text": text}]}]}).encode(),
+    "journal": lambda text: b"__REALTIME_TIMESTAMP=1\nMESSAGE\n%b%b\n" % (struct.pack("<Q", len(text)), text.encode()),
+}
+
+
+@pytest.mark.parametrize("form", LONG_VALUES)
+@pytest.mark.parametrize(("mebibytes", "is_cut"), [(3, False), (9, True)])
+def test_a_long_value(form, mebibytes, is_cut):
+    text = XID.decode() + ("a" * 63 + "\n") * (mebibytes * MEBIBYTE // 64) + XID.decode()
+    problems = problems_beside_the_xid("-", stdin=LONG_VALUES[form](text))
+    assert problems == ("has a value longer than 4 MiB, of which only a part was read" if is_cut else "")
+
+
+def test_a_line_in_endless_pieces():
+    record = b"2026-03-04T05:06:07.1Z stdout P " + b"a" * 16000 + b"\n"
+    data = gzip_of_repeats(record, 300) + gzip.compress(XID)
+    assert "longer than 64 KiB" in problems_beside_the_xid("-", stdin=data)
 
 
 def test_too_many_layers(tmp_path):
@@ -77,9 +124,35 @@ def test_too_many_members():
     assert problems_beside_the_xid("-", stdin=data) == "has more than 100000 members; the rest were not read"
 
 
+def test_the_last_member_within_the_limit_is_read():
+    data = gzip.compress(tar_header("d", kind=tarfile.DIRTYPE) * 99_999 + TAR_WITH_XID + bytes(1024), 1)
+    assert problems_beside_the_xid("-", stdin=data) == ""
+
+
+def test_too_many_entries_in_a_folder(tmp_path):
+    (tmp_path / "0").write_bytes(XID)
+    (tmp_path / "many").mkdir()
+    # Links to one file are quick to make, and are read once. A file system allows only so many of each.
+    for number in range(99_998):
+        if number % 20_000 == 0:
+            original = tmp_path / "many" / str(number)
+            original.write_text("step\n")
+        else:
+            os.link(original, tmp_path / "many" / str(number))
+    assert problems_beside_the_xid(tmp_path) == ""
+    (tmp_path / "many" / "last").write_text("step\n")
+    assert problems_beside_the_xid(tmp_path) == "holds more than 100000 files; the rest were not read"
+
+
+def test_the_deepest_folder_is_read(tmp_path):
+    tmp_path.joinpath(*"d" * 64).mkdir(parents=True)
+    tmp_path.joinpath(*"d" * 64, "dmesg").write_bytes(XID)
+    assert problems_beside_the_xid(tmp_path) == ""
+
+
 def test_folders_too_deep(tmp_path):
     (tmp_path / "dmesg").write_bytes(XID)
-    tmp_path.joinpath(*"d" * 70).mkdir(parents=True)
+    tmp_path.joinpath(*"d" * 65).mkdir(parents=True)
     assert "more than 64 folders deep" in problems_beside_the_xid(tmp_path)
 
 
@@ -108,3 +181,58 @@ def test_the_zero_pages_of_a_dump_are_no_bomb():
     done = run("analyze", "--format", "json", "-", stdin=data, preexec_fn=set_caps)
     assert done.returncode == 1, done.stderr
     assert json.loads(done.stdout)["inputs"][0]["problems"] == []
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_a_temporary_file_is_private_and_outlives_no_signal(ending, tmp_path):
+    dump = lzma.decompress((SAMPLES / "dumps" / "gpu-core.nvcudmp.xz").read_bytes())
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen([BINARY, "analyze", "-"], stdin=subprocess.PIPE, env=environment) as child:
+        # This is more than a pipe holds, so the copy has begun when it returns.
+        child.stdin.write(dump + bytes(MEBIBYTE))
+        child.stdin.flush()
+        [copy] = [path for path in Path(f"/proc/{child.pid}/fd").iterdir() if tmp_path in path.readlink().parents]
+        assert stat.S_IMODE(copy.stat().st_mode) == 0o600
+        child.send_signal(ending)
+        assert child.wait(60) == -ending
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_slow_reader_of_a_non_blocking_pipe_gets_the_whole_report():
+    reader, writer = os.pipe()
+    fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)
+    os.set_blocking(writer, False)
+    with subprocess.Popen([BINARY, "analyze", "--format", "json", SAMPLES], stdout=writer) as child:
+        os.close(writer)
+        select.select([reader], [], [], 60)
+        time.sleep(0.2)
+        with os.fdopen(reader) as report:
+            assert json.load(report)["diagnoses"]
+    assert child.returncode == 1
+
+
+@pytest.mark.parametrize(("count", "is_cut"), [(2000, False), (9000, True)])
+def test_many_distinct_events(count, is_cut):
+    fault = b"[%d.100000] p%d[7]: segfault at 8 ip 7f12345678ab sp 7ffc12345678 error 4\n"
+    log = b"".join(fault % (number // 20, number) for number in range(count)) + XID
+    assert ("too many different segfault events" in problems_beside_the_xid("-", stdin=log)) == is_cut
+
+
+@pytest.mark.parametrize("others", [4095, 5000])
+def test_the_thread_that_crashed_is_kept_among_too_many(others):
+    thread = "Thread {0} (Thread 0x7f{0:06x} (LWP {0})):\n#0  0x00007f0000001000 in {1} () from /lib/a.so\n\n"
+    dump = 'Thread 1 "job" received signal SIGSEGV, Segmentation fault.\n\n'
+    dump += "".join(thread.format(number, f"wait{number}") for number in range(others + 1, 1, -1))
+    threads = events(dump + thread.format(1, "crash"), "stack")
+    assert len(threads) == min(others, 4096) + 1
+    assert [t["stack"][0]["function"] for t in threads if t["fields"].get("crashed") == "yes"] == ["crash"]
+
+
+def test_a_deep_pickle(tmp_path):
+    dump = (SAMPLES / "distributed" / "flight-recorder-mismatch" / "trace_0").read_bytes()
+    lists_in_lists = b"]" * 300_000 + b"a" * 299_999
+    (tmp_path / "trace_0").write_bytes(
+        pickle.dumps(pickle.loads(dump), 2)[:-1] + b"X\1\0\0\0z" + lists_in_lists + b"s."
+    )
+    (tmp_path / "dmesg").write_bytes(XID)
+    assert problems_beside_the_xid(tmp_path) == ""

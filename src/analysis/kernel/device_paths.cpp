@@ -29,17 +29,18 @@ class Topology {
     const std::string gpu(event.fields.get(by_device ? "device" : "gpu"));
     if (!contains(gpu, ":")) return;
     gpus_by_slot_.emplace(slot_of(gpu), gpu);
+    if (const auto bus = bus_of(gpu)) gpus_by_bus_.emplace(Bus(domain_of(gpu), *bus), gpu);
     for (const std::string_view bridge : split_words(event.fields.get("bridges"))) gpus_by_bridge_.emplace(bridge, gpu);
   }
 
   void note_bridge(const Fields& bridge) {
     const std::string_view device = bridge.get("device");
-    for (const auto& [slot, gpu] : gpus_by_slot_) {
-      const auto bus = bus_of(gpu);
-      if (domain_of(gpu) == domain_of(device) && bus >= parse_hex(bridge.get("first_bus")) &&
-          bus <= parse_hex(bridge.get("last_bus"))) {
-        gpus_by_bridge_.emplace(device, gpu);
-      }
+    const auto first_bus = parse_hex(bridge.get("first_bus"));
+    const auto last_bus = parse_hex(bridge.get("last_bus"));
+    if (!first_bus || !last_bus) return;
+    const auto below = gpus_by_bus_.lower_bound(Bus(domain_of(device), *first_bus));
+    if (below != gpus_by_bus_.end() && below->first <= Bus(domain_of(device), *last_bus)) {
+      gpus_by_bridge_.emplace(device, below->second);
     }
   }
 
@@ -49,6 +50,8 @@ class Topology {
 
  private:
   using Index = std::map<std::string, std::string, std::less<>>;
+  /// A domain, and a number in it.
+  using Bus = std::pair<std::string, std::uint64_t>;
 
   static std::string_view find(const Index& index, std::string_view key) {
     const auto entry = index.find(key);
@@ -57,6 +60,7 @@ class Topology {
 
   Index gpus_by_slot_;
   Index gpus_by_bridge_;
+  std::map<Bus, std::string> gpus_by_bus_;
 };
 
 void link(Event& event, const Topology& topology) {

@@ -11,6 +11,8 @@ constexpr std::int64_t kMaxElements = (std::int64_t{1} << 31) - 1;
 constexpr std::int64_t kMaxBytes = (std::int64_t{1} << 32) - 1;
 /// Launches run ahead of the GPU, so the kernel that stalls may be of a node this far above the last line.
 constexpr std::int64_t kNearbyNodes = 5;
+/// The parser gives one, but an event file may repeat it, and each takes a look at all nodes.
+constexpr int kMaxSummariesOfALog = 16;
 
 using Pass = std::vector<const Event*>;
 /// The passes that the parser kept of one process, by number.
@@ -106,9 +108,10 @@ void describe_backward_passes(Evidence& evidence) {
   for (const Event* node : evidence.of_kind("backward.node"))
     logs[log_of(*node)][number(*node, "pass")].push_back(node);
 
+  std::map<const Passes*, int> summaries;
   for (Event* summary : evidence.of_kind("backward")) {
     const auto log = logs.find(log_of(*summary));
-    if (log == logs.end()) continue;
+    if (log == logs.end() || ++summaries[&log->second] > kMaxSummariesOfALog) continue;
     const Passes& passes = log->second;
     describe_stop(*summary, passes);
     describe_sizes(*summary, passes.rbegin()->second);

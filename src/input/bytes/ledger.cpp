@@ -4,7 +4,18 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
+
 namespace gpudiag::input {
+namespace {
+
+/// Lines are counted only above this, which ordinary logs do not reach, so that it costs them nothing.
+constexpr std::uint64_t kSuspectRatio = 50;
+// Time goes by lines as much as by bytes, and a bomb of empty lines has a hundred times as many as a log.
+constexpr std::uint64_t kFreeLines = 10'000'000;
+constexpr std::uint64_t kMaxLinesForEachByte = 10;
+
+}  // namespace
 
 void Ledger::report(const std::string& name, std::string text) {
   if (stopped_) return;
@@ -19,12 +30,22 @@ void Ledger::stop(std::string reason) {
 
 void Ledger::count_hole(std::size_t bytes) { hole_bytes_ = std::min(hole_bytes_ + bytes, kMaxHoleBytes); }
 
-void Ledger::count_unpacked(std::size_t depth, std::size_t bytes) {
+void Ledger::count_unpacked(std::size_t depth, std::string_view bytes) {
   std::uint64_t& total = unpacked_bytes_.at(depth);
-  total += bytes;
-  if (total <= kFreeUnpackedBytes + kMaxUnpackRatio * file_bytes_ + hole_bytes_) return;
-  stop(fmt::format("unpacks to over {} times its size, so reading stopped after {} MiB; unpack it yourself to read all",
-                   kMaxUnpackRatio, total / kMebibyte));
+  std::uint64_t& lines = suspect_lines_.at(depth);
+  total += bytes.size();
+  if (total > kSuspectRatio * file_bytes_ && contains(bytes, "\n")) {
+    lines += static_cast<std::uint64_t>(std::count(bytes.begin(), bytes.end(), '\n'));
+  }
+  const auto stop_at = [&](const std::string& excess) {
+    stop(fmt::format("unpacks to {}, so reading stopped after {} MiB; unpack it yourself to read all", excess,
+                     total / kMebibyte));
+  };
+  if (total > kFreeUnpackedBytes + kMaxUnpackRatio * file_bytes_ + hole_bytes_) {
+    stop_at(fmt::format("over {} times its size", kMaxUnpackRatio));
+  } else if (lines > kFreeLines + kMaxLinesForEachByte * file_bytes_) {
+    stop_at(fmt::format("over {} lines for each of its bytes", kMaxLinesForEachByte));
+  }
 }
 
 void Ledger::count_member() {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -28,7 +29,7 @@ class Ledger {
 
   void count_file_bytes(std::size_t bytes) { file_bytes_ += bytes; }
   void count_hole(std::size_t bytes);
-  void count_unpacked(std::size_t depth, std::size_t bytes);
+  void count_unpacked(std::size_t depth, std::string_view bytes);
   void count_member();
   bool stopped() const { return stopped_; }
 
@@ -41,6 +42,7 @@ class Ledger {
   std::uint64_t file_bytes_ = 0;
   std::uint64_t hole_bytes_ = 0;
   std::array<std::uint64_t, kMaxLayers + 1> unpacked_bytes_{};
+  std::array<std::uint64_t, kMaxLayers + 1> suspect_lines_{};
   std::size_t members_ = 0;
   bool stopped_ = false;
 };

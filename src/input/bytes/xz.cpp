@@ -10,7 +10,9 @@ namespace {
 
 std::string describe(lzma_ret result) {
   if (result == LZMA_BUF_ERROR) return "ends in the middle of its xz data";
-  if (result != LZMA_MEMLIMIT_ERROR && result != LZMA_MEM_ERROR) return "has damaged xz data; the rest was not read";
+  if (result == LZMA_MEM_ERROR)
+    return "needs more memory to unpack than is left; raise ulimit -v, or unpack it elsewhere";
+  if (result != LZMA_MEMLIMIT_ERROR) return "has damaged xz data; the rest was not read";
   return fmt::format("needs more than {} MiB to unpack; pipe it through xz -dc", kMaxXzMemory / kMebibyte);
 }
 
