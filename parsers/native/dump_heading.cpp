@@ -14,10 +14,11 @@ const Pattern kHeading(R"((?i)^[=#*>\s-]*(?:\S*[/_.-])??(?:(?:stacks?|dump|backt
                        R"((?:,? \(?(?:pid[ =:]+\d+|on [\w.-]+)\)?){0,2}[=#*<:\s-]*$)");
 
 void parse(const Line& line, Sink& sink) {
-  Event event = sink.start("stack.heading");
-  for (auto above = event.lines_before.rbegin(); above != event.lines_before.rend(); ++above) {
-    const Match heading = above->size() <= kLongestHeading ? kHeading.search(*above) : Match();
+  for (const std::size_t distance : {1, 2}) {
+    const std::string_view above = sink.line_above(distance);
+    const Match heading = above.size() <= kLongestHeading ? kHeading.search(above) : Match();
     if (!heading) continue;
+    Event event = sink.start("stack.heading");
     event.fields.set(heading[1].empty() ? "of_rank" : "of_local_rank", heading[2]);
     event.fold_key = std::to_string(line.number);
     sink.emit(std::move(event));

@@ -24,19 +24,24 @@ constexpr std::uint32_t kMaxGroups = 32;
 
 using Code = std::unique_ptr<pcre2_code, decltype(&pcre2_code_free)>;
 
-bool is_ascii(std::string_view text) {
-  std::uint64_t bits = 0;
-  for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
-    std::memcpy(&word, text.data(), sizeof word);
-    bits |= word;
-  }
-  for (const char c : text) bits |= static_cast<unsigned char>(c);
-  return (bits & 0x8080808080808080U) == 0;
-}
+constexpr std::uint64_t kEachByte = 0x0101010101010101U;
 
-/// Only PCRE2 takes a vertical tab for a space.
-bool suits_pcre2(std::string_view text) {
-  return text.size() <= kMaxTextBytes && is_ascii(text) && text.find('\v') == std::string_view::npos;
+/// Has a high bit set if a byte is above ASCII or is a vertical tab, which only PCRE2 takes for a space.
+std::uint64_t foreign_bits(std::uint64_t bytes) { return bytes | ((bytes ^ (kEachByte * '\v')) - kEachByte); }
+
+bool means_the_same_to_both(std::string_view text) {
+  std::uint64_t bits = 0;
+  std::uint64_t word = 0;
+  if (text.size() < sizeof word) {
+    for (const char c : text) word = word << 8U | static_cast<unsigned char>(c);
+  } else {
+    for (std::size_t at = 0; at + sizeof word < text.size(); at += sizeof word) {
+      std::memcpy(&word, text.data() + at, sizeof word);
+      bits |= foreign_bits(word);
+    }
+    std::memcpy(&word, text.data() + text.size() - sizeof word, sizeof word);
+  }
+  return ((bits | foreign_bits(word)) & kEachByte << 7U) == 0;
 }
 
 /// What one thread needs for a search.
@@ -80,7 +85,7 @@ class Pcre2Regex : public JitRegex {
         names_(names_of(code_)) {}
 
   Outcome search(std::string_view text, std::vector<std::string_view>* groups) const override {
-    if (gave_up_ || !suits_pcre2(text)) return Outcome::kLeftToRe2;
+    if (gave_up_ || text.size() > kMaxTextBytes || !means_the_same_to_both(text)) return Outcome::kLeftToRe2;
     thread_local const Scratch scratch;
     // An empty view may have no address.
     const auto* bytes = reinterpret_cast<PCRE2_SPTR>(text.empty() ? "" : text.data());
@@ -117,7 +122,7 @@ std::unique_ptr<JitRegex> JitRegex::compile([[maybe_unused]] const std::string& 
   // In RE2 `{,3}` is plain text, and `\v` one character.
   if (contains(expression, "{,") || contains(expression, "\\v")) return nullptr;
   // These make `^` and `$` mean what they do in RE2.
-  const std::uint32_t options = PCRE2_ALT_CIRCUMFLEX | PCRE2_DOLLAR_ENDONLY | (is_ascii(expression) ? 0 : PCRE2_UTF);
+  const std::uint32_t options = PCRE2_ALT_CIRCUMFLEX | PCRE2_DOLLAR_ENDONLY | (means_the_same_to_both(expression) ? 0 : PCRE2_UTF);
   int error = 0;
   PCRE2_SIZE offset = 0;
   Code code(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(expression.data()), expression.size(), options, &error, &offset,

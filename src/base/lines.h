@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <cstring>
 #include <string_view>
 
@@ -10,5 +11,8 @@ inline std::size_t start_of_line(std::string_view text, std::size_t offset) {
   const auto* line_feed = static_cast<const char*>(memrchr(text.data(), '\n', offset));
   return line_feed == nullptr ? 0 : static_cast<std::size_t>(line_feed - text.data()) + 1;
 }
+
+/// The number of line feeds.
+std::uint64_t count_lines(std::string_view text);
 
 }  // namespace gpudiag

@@ -1,6 +1,12 @@
 #include "base/strings.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 
@@ -22,22 +28,29 @@ std::int64_t next_version_part(std::string_view& text) {
   return part;
 }
 
-/// Most markers are one character, which needs no comparison after the search.
-std::size_t position_of(std::string_view marker, std::string_view text) {
-  return marker.size() == 1 ? text.find(marker.front()) : text.find(marker);
-}
-
 }  // namespace
 
-std::string_view trim_left(std::string_view text) {
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  return text;
-}
-
-std::string_view trim(std::string_view text) {
-  text = trim_left(text);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
+std::size_t find_long_part(std::string_view text, std::string_view part) {
+#ifdef __SSE2__
+  constexpr std::size_t kLanes = sizeof(__m128i);
+  if (part.empty() || text.size() + 1 < part.size() + kLanes) return text.find(part);
+  const auto places_of = [&](std::size_t index, std::size_t at) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data() + at + index));
+    return static_cast<unsigned>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(part[index]))));
+  };
+  // The last step overlaps the one before it, so that none reads past the end.
+  const std::size_t last_step = text.size() + 1 - part.size() - kLanes;
+  for (std::size_t at = 0;; at = std::min(at + kLanes, last_step)) {
+    unsigned places = places_of(0, at) & places_of(part.size() / 2, at) & places_of(part.size() - 1, at);
+    for (; places != 0; places &= places - 1) {
+      const std::size_t place = at + static_cast<std::size_t>(std::countr_zero(places));
+      if (text.substr(place).starts_with(part)) return place;
+    }
+    if (at == last_step) return std::string_view::npos;
+  }
+#else
+  return text.find(part);
+#endif
 }
 
 std::string lower(std::string_view text) {
@@ -48,40 +61,9 @@ std::string lower(std::string_view text) {
   return result;
 }
 
-bool consume(std::string_view& text, std::string_view prefix) {
-  // Parsers try many prefixes on a line, and the first character rules out nearly all.
-  if (!text.empty() && !prefix.empty() && text.front() != prefix.front()) return false;
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
-std::string_view consume_while(std::string_view& text, bool (*accept)(char)) {
-  std::size_t length = 0;
-  while (length < text.size() && accept(text[length])) ++length;
-  const std::string_view taken = text.substr(0, length);
-  text.remove_prefix(length);
-  return taken;
-}
-
-std::string_view after(std::string_view text, std::string_view marker) {
-  const std::size_t at = position_of(marker, text);
-  return at == std::string_view::npos ? std::string_view() : text.substr(at + marker.size());
-}
-
-std::string_view before(std::string_view text, std::string_view marker) {
-  return text.substr(0, position_of(marker, text));
-}
-
 std::string_view base_name(std::string_view path) {
   const std::size_t slash = path.rfind('/');
   return slash == std::string_view::npos ? path : path.substr(slash + 1);
-}
-
-std::string_view clip(std::string_view text, std::size_t bytes) {
-  if (text.size() <= bytes) return text;
-  while (bytes > 0 && (static_cast<unsigned char>(text[bytes]) & 0xc0U) == 0x80U) --bytes;
-  return text.substr(0, bytes);
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

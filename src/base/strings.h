@@ -12,24 +12,68 @@ inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_alpha(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 inline bool is_hex_digit(char c) { return is_digit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F'); }
 inline bool is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
-inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
-std::string_view trim(std::string_view text);
-std::string_view trim_left(std::string_view text);
-std::string lower(std::string_view text);
+// These are inline because parsers call them on every line, mostly with literals that the compiler can unroll.
+
+/// Quicker than find() where the first character of `part` is common, as a space is.
+std::size_t find_long_part(std::string_view text, std::string_view part);
+
+inline std::size_t find_part(std::string_view text, std::string_view part) {
+  return part.size() == 1 ? text.find(part.front()) : find_long_part(text, part);
+}
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return find_part(text, part) != std::string_view::npos;
+}
+
+inline std::string_view trim_left(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  return text;
+}
+
+inline std::string_view trim_right(std::string_view text) {
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+inline std::string_view trim(std::string_view text) { return trim_right(trim_left(text)); }
 
 /// Removes `prefix` from `text` if it is there.
-bool consume(std::string_view& text, std::string_view prefix);
+inline bool consume(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
 /// Removes and returns the leading characters that satisfy `accept`.
-std::string_view consume_while(std::string_view& text, bool (*accept)(char));
+inline std::string_view consume_while(std::string_view& text, bool (*accept)(char)) {
+  std::size_t length = 0;
+  while (length < text.size() && accept(text[length])) ++length;
+  const std::string_view taken = text.substr(0, length);
+  text.remove_prefix(length);
+  return taken;
+}
 
 /// What follows the first `marker`; empty if there is none.
-std::string_view after(std::string_view text, std::string_view marker);
+inline std::string_view after(std::string_view text, std::string_view marker) {
+  const std::size_t at = find_part(text, marker);
+  return at == std::string_view::npos ? std::string_view() : text.substr(at + marker.size());
+}
+
 /// What precedes the first `marker`; all of `text` if there is none.
-std::string_view before(std::string_view text, std::string_view marker);
-std::string_view base_name(std::string_view path);
+inline std::string_view before(std::string_view text, std::string_view marker) {
+  return text.substr(0, find_part(text, marker));
+}
+
 /// At most `bytes` of `text`, never ending inside a UTF-8 character.
-std::string_view clip(std::string_view text, std::size_t bytes);
+inline std::string_view clip(std::string_view text, std::size_t bytes) {
+  if (text.size() <= bytes) return text;
+  while (bytes > 0 && (static_cast<unsigned char>(text[bytes]) & 0xc0U) == 0x80U) --bytes;
+  return text.substr(0, bytes);
+}
+
+std::string lower(std::string_view text);
+std::string_view base_name(std::string_view path);
 
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> split_words(std::string_view text);

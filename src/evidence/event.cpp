@@ -6,11 +6,19 @@
 
 namespace gpudiag {
 
+namespace {
+
+constexpr std::size_t kUsualFields = 3;
+
+}  // namespace
+
 Fields& Fields::set(std::string_view name, std::string_view value) {
   value = clip(value, kMaxValueBytes);
   const auto entry = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& e) { return e.first == name; });
   if (entry == entries_.end()) {
-    if (!value.empty()) entries_.emplace_back(name, value);
+    if (value.empty()) return *this;
+    if (entries_.empty()) entries_.reserve(kUsualFields);
+    entries_.emplace_back(name, value);
   } else if (value.empty()) {
     entries_.erase(entry);
   } else {

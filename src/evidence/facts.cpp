@@ -20,9 +20,15 @@ void keep_better(const Event*& best, const Event& other) {
 
 }  // namespace
 
+Fields fact_fields(std::string_view name, std::string_view value, Trust trust) {
+  Fields fields;
+  fields.set("name", name).set("value", trim(value)).set_int("trust", static_cast<int>(trust));
+  return fields;
+}
+
 void make_fact(Event& event, std::string_view name, std::string_view value, Trust trust) {
   event.kind = "fact";
-  event.fields.set("name", name).set("value", trim(value)).set_int("trust", static_cast<int>(trust));
+  event.fields = fact_fields(name, value, trust);
 }
 
 Facts::Facts(const Evidence& evidence) {

@@ -12,7 +12,9 @@ namespace gpudiag {
 /// How directly a line states a fact. A higher level wins, and on one level the newer line.
 enum class Trust { kImplied, kInstalled, kLogged, kCurrent };
 
-/// Makes `event` a `fact` event: `name` is such as `driver`, `kernel`, `cpu` or `torch`.
+/// The fields of a `fact` event: `name` is such as `driver`, `kernel`, `cpu` or `torch`.
+Fields fact_fields(std::string_view name, std::string_view value, Trust trust);
+/// Makes `event` a `fact` event.
 void make_fact(Event& event, std::string_view name, std::string_view value, Trust trust);
 
 /// The best-known value of each fact, overall and by host. It points into the evidence.

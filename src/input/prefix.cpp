@@ -44,6 +44,21 @@ bool eat_indented_prefix(Cursor& cursor, Findings& found) {
   return !cursor.eat_while(is_space).empty() && eat_sure_prefix(cursor, found);
 }
 
+/// The forms that count only before a time stamp or a rank.
+bool eat_doubtful_prefix(Cursor& cursor, Findings& found) {
+  const char first = cursor.peek();
+  if (is_space(first)) {
+    Cursor text = cursor;
+    text.eat_while(is_space);
+    if (!is_digit(text.peek())) return attempt<eat_indented_prefix>(cursor, found);
+    return first_of<eat_task_label, eat_indented_prefix, eat_line_number>(cursor, found);
+  }
+  if (!is_alpha(first) && first_of<eat_quote, eat_markup, eat_bare_time, eat_task_label, eat_line_number>(cursor, found)) {
+    return true;
+  }
+  return first_of<eat_kernel_tag, eat_host_label, eat_compose_service, eat_file_name>(cursor, found);
+}
+
 bool eat_prefix(Cursor& cursor, Findings& found) {
   if (found.in_kernel) {
     if (cursor.peek() == '[') return first_of<eat_uptime, eat_caller>(cursor, found);
@@ -51,8 +66,7 @@ bool eat_prefix(Cursor& cursor, Findings& found) {
   }
   if (eat_sure_prefix(cursor, found)) return true;
   if (found.stamped || found.has_rank) return attempt<eat_kernel_tag>(cursor, found);
-  return first_of<eat_quote, eat_markup, eat_bare_time, eat_task_label, eat_indented_prefix, eat_line_number,
-                  eat_kernel_tag, eat_host_label, eat_compose_service, eat_file_name>(cursor, found);
+  return eat_doubtful_prefix(cursor, found);
 }
 
 }  // namespace

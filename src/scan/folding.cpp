@@ -91,16 +91,18 @@ bool FoldedEvents::repeat(std::string_view kind, std::string_view fold_key, cons
   return burst != nullptr;
 }
 
-void FoldedEvents::add(Event event, std::size_t writers) {
+bool FoldedEvents::fold(const Event& event) {
   key_.clear();
   append_identity(event, key_);
-  if (Event* burst = find_burst(event.origin)) {
-    count_repeat(*burst, event.origin, std::max(event.where.line, event.last_repeat_line), event.count);
-    if (event.last_time) burst->last_time = event.last_time;
-    if (event.last_uptime) burst->last_uptime = event.last_uptime;
-    return;
-  }
+  Event* burst = find_burst(event.origin);
+  if (burst == nullptr) return false;
+  count_repeat(*burst, event.origin, std::max(event.where.line, event.last_repeat_line), event.count);
+  if (event.last_time) burst->last_time = event.last_time;
+  if (event.last_uptime) burst->last_uptime = event.last_uptime;
+  return true;
+}
 
+void FoldedEvents::keep(Event&& event, std::size_t writers) {
   Kind& kind = kinds_[event.kind];
   // Binary inputs have no writers, and their parsers bound what they emit.
   const bool too_many = event.where.line > 0 && kind.kept >= kMaxEventsOfOneKind + writers * kMaxEventsForEachWriter &&

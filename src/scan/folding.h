@@ -25,8 +25,10 @@ class FoldedEvents {
   static constexpr std::size_t kMaxBytesForEachWriter = 64 << 10;
   static constexpr std::size_t kMaxBytesForAllWriters = 320 << 20;
 
+  /// Counts `event` into the open burst that it repeats. If there is none, it returns false, and keep() comes next.
+  bool fold(const Event& event);
   /// The limits grow with the number of `writers`, so that each rank of a large job is heard.
-  void add(Event event, std::size_t writers);
+  void keep(Event&& event, std::size_t writers);
   /// Counts a line into the open burst with this fold key, if there is one.
   bool repeat(std::string_view kind, std::string_view fold_key, const Origin& origin, std::uint64_t line);
   /// Kinds of which events were left out between the first and the last ones.

@@ -18,11 +18,6 @@ constexpr std::size_t kMaxListed = 100;
 constexpr std::size_t kMaxNameBytes = 255;
 constexpr std::size_t kPciAddressBytes = std::string_view("0000:01:00.0").size();
 
-std::string_view trim_right(std::string_view text) {
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 void add_context_line(std::vector<std::string>& lines, std::string_view line) {
   lines.emplace_back(line == kFillerLine ? std::string_view() : clip(line, kMaxContextBytes));
 }
@@ -144,7 +139,41 @@ Event InputSink::start(std::string_view kind) const {
   return event;
 }
 
+std::string_view InputSink::line_above(std::size_t distance) const {
+  auto start = static_cast<std::size_t>(line_.raw.data() - window_.data());
+  std::size_t end = start;
+  for (; distance > 0; --distance) {
+    if (start == 0) return {};
+    end = start - 1;
+    start = start_of_line(window_, end);
+  }
+  return window_.substr(start, end - start);
+}
+
 void InputSink::emit(Event event) {
+  normalise(event);
+  if (!events_.fold(event)) events_.keep(std::move(event), writers_.size());
+}
+
+void InputSink::emit_here(std::string_view kind, Fields fields, bool is_kernel_record) {
+  Event event;
+  event.kind = kind;
+  event.origin = line_.origin;
+  event.where.line = line_.number;
+  event.fields = std::move(fields);
+  event.is_kernel_record = is_kernel_record;
+  normalise(event);
+  if (events_.fold(event)) return;
+  event.where.text = clip(line_.raw, kMaxQuotedBytes);
+  if (line_.number > 0) add_context(window_, line_.raw, event);
+  events_.keep(std::move(event), writers_.size());
+}
+
+void InputSink::fact(std::string_view name, std::string_view value, Trust trust) {
+  emit_here("fact", fact_fields(name, value, trust), false);
+}
+
+void InputSink::normalise(Event& event) {
   move_fields_into_origin(event);
   if (const std::string_view gpu = event.fields.get("gpu"); gpu.size() != kPciAddressBytes && contains(gpu, ":")) {
     event.fields.set("gpu", normal_pci_address(gpu));
@@ -156,7 +185,6 @@ void InputSink::emit(Event event) {
     if (event.origin.boot.empty()) event.origin.boot = boots_.current_label(event.origin.host, event.where.line);
   }
   note_time(event.origin);
-  events_.add(std::move(event), writers_.size());
 }
 
 bool InputSink::repeat(std::string_view kind, std::string_view fold_key) {

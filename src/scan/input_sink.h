@@ -24,13 +24,17 @@ class InputSink : public Sink {
   /// The text of the current line is about to go away.
   void leave_window();
   bool in_stale_section() const { return stale_; }
+  /// Like start() and emit(), but it quotes no lines for an event that turns out to be a repeat.
+  void emit_here(std::string_view kind, Fields fields, bool is_kernel_record);
   Evidence finish(std::uint64_t lines);
 
   using Sink::start;
   const std::string& input_name() const override { return record_.path; }
   Event start(std::string_view kind) const override;
   Location here() const override;
+  std::string_view line_above(std::size_t distance) const override;
   void emit(Event event) override;
+  void fact(std::string_view name, std::string_view value, Trust trust) override;
   bool repeat(std::string_view kind, std::string_view fold_key) override;
   const Origin& last_named_origin() const override;
   void note_name(std::string_view kind, std::string_view name) override;
@@ -40,6 +44,7 @@ class InputSink : public Sink {
   void set_default_host(std::string_view host) override;
 
  private:
+  void normalise(Event& event);
   void note_time(const Origin& origin);
   Writer* current_writer();
   void note_writer();

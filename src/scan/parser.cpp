@@ -10,10 +10,4 @@ Event Sink::start(std::string_view kind, const Match& match) const {
   return event;
 }
 
-void Sink::fact(std::string_view name, std::string_view value, Trust trust) {
-  Event event = start("fact");
-  make_fact(event, name, value, trust);
-  emit(std::move(event));
-}
-
 }  // namespace gpudiag

@@ -35,8 +35,12 @@ class Sink {
   virtual Event start(std::string_view kind) const = 0;
   /// The current line, for Event::related.
   virtual Location here() const = 0;
+  /// The raw line `distance` above the current one, which can be 1 or 2; empty if there is none.
+  virtual std::string_view line_above(std::size_t distance) const = 0;
   /// Keeps the event, or counts it as a repeat. A `rank`, `local_rank`, `host` or `pid` field moves into its origin.
   virtual void emit(Event event) = 0;
+  /// Emits a fact about the system, stated by the current line.
+  virtual void fact(std::string_view name, std::string_view value, Trust trust) = 0;
   /// For floods: counts the current line as a repeat of the kernel record with this `fold_key`, which is far cheaper
   /// than making one. False if there is no such event yet, and the parser must emit it.
   virtual bool repeat(std::string_view kind, std::string_view fold_key) = 0;
@@ -57,8 +61,6 @@ class Sink {
 
   /// start(), with a field for each named group.
   Event start(std::string_view kind, const Match& match) const;
-  /// Emits a fact about the system, stated by the current line.
-  void fact(std::string_view name, std::string_view value, Trust trust);
 };
 
 /// Whether the parser wants the lines that follow, triggers or not.

@@ -16,20 +16,10 @@ namespace {
 constexpr std::size_t kEdgeLines = 200;
 constexpr std::size_t kMaxEdgeBytes = 128 << 10;
 constexpr std::size_t kContextLines = 2;
-/// Bounds the list of hits, which can be longer than the text.
-constexpr std::size_t kSliceBytes = 256 << 10;
-
-std::uint64_t count_lines(std::string_view text) {
-  // The fixed inner length lets the compiler vectorise this at -O2.
-  constexpr std::size_t kChunk = 128;
-  std::uint64_t lines = 0;
-  for (; text.size() >= kChunk; text.remove_prefix(kChunk)) {
-    unsigned char in_chunk = 0;
-    for (std::size_t i = 0; i < kChunk; ++i) in_chunk += text[i] == '\n' ? 1 : 0;
-    lines += in_chunk;
-  }
-  return lines + static_cast<std::uint64_t>(std::count(text.begin(), text.end(), '\n'));
-}
+/// Small blocks are gathered up to this size before they are scanned.
+constexpr std::size_t kBatchBytes = 96 << 10;
+/// What is left of a slice is scanned again where the kind of section changes.
+constexpr std::size_t kSliceBytes = 16 << 10;
 
 /// The start of the line `lines` above the one that starts at `offset`.
 std::size_t go_up(std::string_view text, std::size_t offset, std::size_t lines) {
@@ -43,6 +33,15 @@ std::size_t start_of_last_lines(std::string_view text) {
     offset = go_up(text, offset, 1);
   }
   return offset;
+}
+
+/// At or before start_of_last_lines(), and far quicker to find.
+std::size_t start_of_enough_lines(std::string_view text) {
+  constexpr std::size_t kStep = 2048;
+  std::size_t offset = text.size();
+  std::uint64_t lines = 0;
+  for (; lines <= kEdgeLines && offset >= kStep; offset -= kStep) lines += count_lines(text.substr(offset - kStep, kStep));
+  return lines > kEdgeLines ? start_of_line(text, offset) : start_of_last_lines(text);
 }
 
 void sort_unique(std::vector<std::size_t>& numbers) {
@@ -75,6 +74,7 @@ class Scanner::Pass {
   Evidence run(TextSource& text) {
     try {
       for (std::string_view block = text.next_block(); !block.empty(); block = text.next_block()) add_block(block);
+      advance_to(start_of_last_lines(window_));
       at_end_ = true;
       advance_to(window_.size());
       dispatcher_.finish();
@@ -87,11 +87,13 @@ class Scanner::Pass {
  private:
   void add_block(std::string_view block) {
     window_ += block;
-    advance_to(start_of_last_lines(window_));
+    if (window_.size() < next_batch_at_) return;
+    advance_to(start_of_enough_lines(window_));
     sink_.leave_window();
     const std::size_t done = go_up(window_, position_, kContextLines);
     window_.erase(0, done);
     position_ -= done;
+    next_batch_at_ = window_.size() + kBatchBytes;
   }
 
   void advance_to(std::size_t end) {
@@ -155,10 +157,7 @@ class Scanner::Pass {
       auto fields = pattern.kind() == matched_kind ? std::nullopt : pattern.match(line.text);
       if (!fields) continue;
       matched_kind = pattern.kind();
-      Event event = sink_.start(pattern.kind());
-      event.fields = std::move(*fields);
-      event.is_kernel_record = line.origin.program == "kernel";
-      sink_.emit(std::move(event));
+      sink_.emit_here(pattern.kind(), std::move(*fields), line.origin.program == "kernel");
     }
   }
 
@@ -167,6 +166,7 @@ class Scanner::Pass {
   Dispatcher dispatcher_;
   std::string window_;
   std::size_t position_ = 0;
+  std::size_t next_batch_at_ = kBatchBytes;
   std::uint64_t lines_ = 0;
   bool at_end_ = false;
   std::vector<TriggerHit> hits_;

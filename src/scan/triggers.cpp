@@ -30,16 +30,18 @@ Database compile(const std::vector<std::string>& strings) {
     lengths.push_back(text.size());
   }
   const std::vector<unsigned> flags(strings.size(), 0);
+  // A database for any CPU still runs with the wide vectors of this one, and avoids a slower kind of matcher.
+  const hs_platform_info_t any_cpu{};
   hs_database_t* database = nullptr;
   hs_compile_error_t* error = nullptr;
   if (hs_compile_lit_multi(texts.data(), flags.data(), ids.data(), lengths.data(), static_cast<unsigned>(ids.size()),
-                           HS_MODE_BLOCK, nullptr, &database, &error) != HS_SUCCESS) {
+                           HS_MODE_BLOCK, &any_cpu, &database, &error) != HS_SUCCESS) {
     hs_free_compile_error(error);
   }
   return {database, hs_free_database};
 }
 
-/// Fails for other strings, and for a CPU that lacks features of the one that built it.
+/// Fails for other strings, and for another version of the library.
 Database unpack(std::string_view packed, std::string_view fingerprint) {
   hs_database_t* database = nullptr;
   if (consume(packed, fingerprint)) hs_deserialize_database(packed.data(), packed.size(), &database);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "base/lines.h"
 #include "base/strings.h"
@@ -82,24 +83,21 @@ constexpr auto kIsPlain = [] {
   return is_plain;
 }();
 
-/// Appends one line to a block. Each step takes the text from some position on, and returns how much it used.
+/// Writes the clean form of one line. Each step takes the text from some position on, and returns how much it used.
 class LineCleaner {
  public:
-  LineCleaner(std::string_view line, std::string& block)
-      : line_(line), mangled_(line), block_(block), start_(block.size()) {}
+  LineCleaner(std::string_view line, std::string& kept) : line_(line), mangled_(line), kept_(kept) {}
 
   void run() {
     for (std::size_t at = 0; at < line_.size();) {
       const std::size_t end = end_of_sound_text(at);
-      block_.append(line_, at, end - at);
+      kept_.append(line_, at, end - at);
       at = end < line_.size() ? end + repair(end) : end;
     }
-    block_.resize(start_ + clip(kept(), kMaxLineBytes).size());
+    kept_.resize(clip(kept_, kMaxLineBytes).size());
   }
 
  private:
-  std::string_view kept() const { return std::string_view(block_).substr(start_); }
-
   std::size_t end_of_sound_text(std::size_t at) const {
     while (at < line_.size()) {
       const auto byte = static_cast<unsigned char>(line_[at]);
@@ -123,7 +121,7 @@ class LineCleaner {
       case '\x1b':
         return escape_sequence_length(rest);
       case '\b':
-        block_.resize(start_ + clip(kept(), kept().empty() ? 0 : kept().size() - 1).size());
+        kept_.resize(clip(kept_, kept_.empty() ? 0 : kept_.size() - 1).size());
         return 1;
       case '[':
         return drop_mangled_code(at);
@@ -135,50 +133,50 @@ class LineCleaner {
   }
 
   std::size_t drop_mangled_code(std::size_t bracket) {
-    const auto code = mangled_.at(bracket, kept());
+    const auto code = mangled_.at(bracket, kept_);
     if (!code) return append(Character{'['});
-    block_.resize(block_.size() - code->before);
+    kept_.resize(kept_.size() - code->before);
     return code->length;
   }
 
   std::size_t append(Character character) {
     const bool is_printable_ascii = character.code >= ' ' && character.code < 0x7f;
     if (const auto plain = is_printable_ascii ? std::nullopt : plain_form(character.code)) {
-      block_ += *plain;
+      kept_ += *plain;
     } else {
-      append_utf8(block_, character.code);
+      append_utf8(kept_, character.code);
     }
     return character.bytes;
   }
 
   std::string_view line_;
   MangledCodes mangled_;
-  std::string& block_;
-  std::size_t start_;
+  std::string& kept_;
 };
 
 }  // namespace
 
+std::string_view Cleaner::take(std::size_t bytes) {
+  const std::string_view taken = rest_.substr(0, bytes);
+  rest_.remove_prefix(taken.size());
+  return taken;
+}
+
 std::string_view Cleaner::next_block() {
-  std::string_view block = lines_.next_block();
-  std::size_t suspect = find_suspect(block);
-  if (suspect == std::string_view::npos) return block;
-  cleaned_.clear();
-  for (; suspect != std::string_view::npos; suspect = find_suspect(block)) {
-    const std::size_t start = start_of_line(block, suspect);
-    const std::size_t end = block.find('\n', suspect);
-    const std::string_view line = block.substr(start, end - start);
-    cleaned_ += block.substr(0, start);
-    if (line == kFillerLine) {
-      cleaned_ += line;
-    } else {
-      LineCleaner(line, cleaned_).run();
-    }
-    cleaned_ += '\n';
-    block.remove_prefix(end + 1);
+  if (rest_.empty()) rest_ = lines_.next_block();
+  if (!std::exchange(starts_with_suspect_, false)) {
+    const std::size_t suspect = find_suspect(rest_);
+    if (suspect == std::string_view::npos) return take(rest_.size());
+    const std::size_t sound = start_of_line(rest_, suspect);
+    starts_with_suspect_ = sound > 0;
+    if (sound > 0) return take(sound);
   }
-  cleaned_ += block;
-  return cleaned_;
+  const std::string_view ended_line = take(rest_.find('\n') + 1);
+  const std::string_view line = ended_line.substr(0, ended_line.size() - 1);
+  if (line == kFillerLine) return ended_line;
+  cleaned_.clear();
+  LineCleaner(line, cleaned_).run();
+  return cleaned_ += '\n';
 }
 
 }  // namespace gpudiag::input

@@ -6,15 +6,20 @@
 
 namespace gpudiag::input {
 
-/// Undoes what terminals, browsers and old encodings did to lines. It never adds or removes one, and a block with
-/// nothing suspect in it passes without a copy.
+/// Undoes what terminals, browsers and old encodings did to lines. It never adds or removes one, and lines with
+/// nothing suspect in them pass without a copy.
 class Cleaner : public TextSource {
  public:
   explicit Cleaner(TextSource& lines) : lines_(lines) {}
   std::string_view next_block() override;
 
  private:
+  std::string_view take(std::size_t bytes);
+
   TextSource& lines_;
+  /// What is left of the last block of `lines_`.
+  std::string_view rest_;
+  bool starts_with_suspect_ = false;
   std::string cleaned_;
 };
 
