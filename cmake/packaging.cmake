@@ -19,7 +19,7 @@ include(CPack)
 # The static binary links the same objects again. Three libraries have no static build in Debian: fmt and toml++
 # are compiled in from their headers, and zlib stands in for ISA-L.
 add_executable(gpudiag-static EXCLUDE_FROM_ALL src/main.cpp packaging/static_fmt.cpp src/engine/toml_value.cpp
-                                               src/input/bytes/inflater.cpp)
+                                               src/base/inflater.cpp)
 target_include_directories(gpudiag-static PRIVATE src)
 target_compile_definitions(gpudiag-static PRIVATE TOML_HEADER_ONLY=1)
 set(own_libraries cli pipeline collect report parsers analysis engine process symbols scan input evidence base)

@@ -111,8 +111,8 @@ void ElfFile::read_sections() {
   const auto names_entry = load<Elf64_Shdr>(table, header.e_shstrndx * sizeof(Elf64_Shdr));
   const std::string_view names = names_entry ? contents(*names_entry) : std::string_view();
   for (std::size_t at = 0; const auto entry = load<Elf64_Shdr>(table, at); at += sizeof(Elf64_Shdr)) {
-    sections_.push_back(
-        {string_at(names, entry->sh_name), entry->sh_type, entry->sh_link, entry->sh_addr, contents(*entry)});
+    sections_.push_back({string_at(names, entry->sh_name), entry->sh_type, entry->sh_link, entry->sh_addr,
+                         contents(*entry), entry->sh_flags});
   }
 }
 

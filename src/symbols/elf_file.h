@@ -44,6 +44,7 @@ struct Section {
   std::uint64_t address = 0;
   /// Empty if the section takes no room in the file.
   std::string_view bytes;
+  std::uint64_t flags = 0;
 };
 
 /// A 64-bit little-endian program, library or debug file, mapped for reading. It is never run or loaded.

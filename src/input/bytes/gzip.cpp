@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "input/bytes/inflater.h"
+#include "base/inflater.h"
 
 namespace gpudiag::input {
 namespace {
@@ -54,7 +54,7 @@ class GzipSource : public ByteSource {
     ended_ = next.empty() || (!kGzipMagic.starts_with(next) && !packed_.skip_to(kGzipMagic));
     if (ended_) return;
     if (!skip_header(packed_)) return end_early();
-    inflater_.start_member();
+    inflater_.restart();
     in_member_ = true;
   }
 
@@ -79,7 +79,7 @@ class GzipSource : public ByteSource {
 
   Stream& packed_;
   Layer layer_;
-  Inflater inflater_;
+  Inflater inflater_{Inflater::Wrapper::kGzip};
   std::vector<char> buffer_ = std::vector<char>(kChunkBytes);
   std::size_t filled_ = 0;
   bool in_member_ = false;
