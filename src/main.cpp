@@ -4,9 +4,11 @@
 
 #include "cli/command_line.h"
 #include "cli/commands.h"
+#include "cli/heap.h"
 #include "cli/output.h"
 
 int main(int count, char** values) try {
+  gpudiag::prefer_huge_pages();
   // Both become errors of write(), which keeps the exit status meaningful.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
