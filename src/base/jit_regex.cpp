@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <mutex>
 #include <span>
 
 #include "base/strings.h"
@@ -21,6 +22,9 @@ namespace {
 constexpr std::size_t kMaxTextBytes = 1024;
 constexpr std::uint32_t kMaxSteps = 4000;
 constexpr std::uint32_t kMaxGroups = 32;
+/// Making machine code costs about as much as this many searches without it, and most patterns see fewer.
+constexpr std::uint32_t kInterpretedSearches = 8;
+constexpr std::size_t kMaxInterpretedBytes = 256;
 
 using Code = std::unique_ptr<pcre2_code, decltype(&pcre2_code_free)>;
 
@@ -87,9 +91,7 @@ class Pcre2Regex : public JitRegex {
   Outcome search(std::string_view text, std::vector<std::string_view>* groups) const override {
     if (gave_up_ || text.size() > kMaxTextBytes || !means_the_same_to_both(text)) return Outcome::kLeftToRe2;
     thread_local const Scratch scratch;
-    // An empty view may have no address.
-    const auto* bytes = reinterpret_cast<PCRE2_SPTR>(text.empty() ? "" : text.data());
-    const int found = pcre2_jit_match(code_.get(), bytes, text.size(), 0, 0, scratch.data.get(), scratch.context.get());
+    const int found = run(text, scratch);
     if (found == PCRE2_ERROR_NOMATCH) return Outcome::kNotFound;
     if (found <= 0) {
       gave_up_ = true;
@@ -107,7 +109,36 @@ class Pcre2Regex : public JitRegex {
   const GroupNames& names() const override { return names_; }
 
  private:
+  int run(std::string_view text, const Scratch& scratch) const {
+    // An empty view may have no address.
+    const auto* bytes = reinterpret_cast<PCRE2_SPTR>(text.empty() ? "" : text.data());
+    const auto match = [&](auto function, const pcre2_code* code) {
+      return function(code, bytes, text.size(), 0, PCRE2_NO_UTF_CHECK, scratch.data.get(), scratch.context.get());
+    };
+    if (!has_machine_code_.load(std::memory_order_acquire)) {
+      if (text.size() <= kMaxInterpretedBytes && searches_++ < kInterpretedSearches) {
+        if (const int found = match(pcre2_match, code_.get()); found >= PCRE2_ERROR_NOMATCH) return found;
+      }
+      if (!make_machine_code()) return PCRE2_ERROR_JIT_BADOPTION;
+    }
+    return match(pcre2_jit_match, machine_code_.get());
+  }
+
+  /// Works on a copy, since other threads may be searching with `code_`.
+  bool make_machine_code() const {
+    const std::lock_guard lock(mutex_);
+    if (!machine_code_) {
+      machine_code_.reset(pcre2_code_copy(code_.get()));
+      has_machine_code_ = machine_code_ && pcre2_jit_compile(machine_code_.get(), PCRE2_JIT_COMPLETE) == 0;
+    }
+    return has_machine_code_;
+  }
+
   Code code_;
+  mutable std::atomic<std::uint32_t> searches_ = 0;
+  mutable std::mutex mutex_;
+  mutable Code machine_code_{nullptr, pcre2_code_free};
+  mutable std::atomic<bool> has_machine_code_ = false;
   std::size_t group_count_;
   GroupNames names_;
   /// Text that made it backtrack too much once will do so again.
@@ -122,14 +153,14 @@ std::unique_ptr<JitRegex> JitRegex::compile([[maybe_unused]] const std::string& 
   // In RE2 `{,3}` is plain text, and `\v` one character.
   if (contains(expression, "{,") || contains(expression, "\\v")) return nullptr;
   // These make `^` and `$` mean what they do in RE2.
-  const std::uint32_t options = PCRE2_ALT_CIRCUMFLEX | PCRE2_DOLLAR_ENDONLY | (means_the_same_to_both(expression) ? 0 : PCRE2_UTF);
+  const std::uint32_t options =
+      PCRE2_ALT_CIRCUMFLEX | PCRE2_DOLLAR_ENDONLY | (means_the_same_to_both(expression) ? 0 : PCRE2_UTF);
   int error = 0;
   PCRE2_SIZE offset = 0;
   Code code(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(expression.data()), expression.size(), options, &error, &offset,
                           nullptr),
             pcre2_code_free);
-  if (code && property<std::uint32_t>(code, PCRE2_INFO_CAPTURECOUNT) < kMaxGroups &&
-      pcre2_jit_compile(code.get(), PCRE2_JIT_COMPLETE) == 0) {
+  if (code && property<std::uint32_t>(code, PCRE2_INFO_CAPTURECOUNT) < kMaxGroups) {
     return std::make_unique<Pcre2Regex>(std::move(code));
   }
 #endif

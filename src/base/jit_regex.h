@@ -17,7 +17,7 @@ class JitRegex {
   /// The number and the name of each named group, by number.
   using GroupNames = std::vector<std::pair<std::size_t, std::string>>;
 
-  /// Null if the build has no PCRE2, the system forbids making code, or the expression does not suit it.
+  /// Null if the build has no PCRE2, or the expression does not suit it.
   static std::unique_ptr<JitRegex> compile(const std::string& expression);
   virtual ~JitRegex() = default;
 
