@@ -1,6 +1,7 @@
 #include "scan/dispatch.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "scan/input_sink.h"
@@ -40,10 +41,36 @@ Dispatcher::Slot& Dispatcher::slot_of(WriterParsers& writer, std::size_t format)
   return *writer.slots.insert(at, {format, formats_[format].create()});
 }
 
-void Dispatcher::feed(Slot& slot, Line& line) {
+void Dispatcher::offer(Slot& slot, Line& line) {
+  if (in_stale_section_ && !formats_[slot.format].reads_stale_sections) return expire(slot);
+  line.triggered = std::binary_search(triggered_.begin(), triggered_.end(), slot.format);
   const bool holding = slot.parser->on_line(line, sink_) == Next::kHold;
   holds_ = holds_ - (slot.holding ? 1 : 0) + (holding ? 1 : 0);
   slot.holding = holding;
+}
+
+void Dispatcher::offer_to_adopters(WriterParsers& writer, Line& line) {
+  for (const std::size_t format : writer.holding) {
+    Slot& slot = slot_of(writer, format);
+    if (!slot.holding || !formats_[format].adopts_bare_lines) continue;
+    offer(slot, line);
+    if (slot.holding) adopted_.push_back(format);
+  }
+}
+
+void Dispatcher::offer_to_all(WriterParsers& writer, bool per_writer, Line& line) {
+  if (triggered_.empty() && writer.holding.empty()) return;
+  wanted_.clear();
+  std::set_union(writer.holding.begin(), writer.holding.end(), triggered_.begin(), triggered_.end(),
+                 std::back_inserter(wanted_));
+  writer.holding.clear();
+  for (const std::size_t format : wanted_) {
+    if (formats_[format].per_writer != per_writer) continue;
+    Slot& slot = slot_of(writer, format);
+    const bool wants_line = slot.holding || std::binary_search(triggered_.begin(), triggered_.end(), format);
+    if (wants_line && std::find(adopted_.begin(), adopted_.end(), format) == adopted_.end()) offer(slot, line);
+    if (slot.holding) writer.holding.push_back(format);
+  }
 }
 
 void Dispatcher::deliver(Line& line, const std::vector<std::size_t>& triggered, bool stale_section) {
@@ -56,37 +83,18 @@ void Dispatcher::deliver(Line& line, const std::vector<std::size_t>& triggered, 
   writer.last_line = line.number;
   writer.is_of_a_job = is_of_a_job(line.origin);
   if (writer.is_of_a_job) last_job_line_ = line.number;
-  for (const std::size_t format : triggered) {
-    slot_of(formats_[format].per_writer ? writer : whole_input_, format).triggered_at = line.number;
-  }
 
-  const auto wants_line = [&](const Slot& slot) { return slot.holding || slot.triggered_at == line.number; };
-  const auto offer = [&](Slot& slot) {
-    line.triggered = std::binary_search(triggered.begin(), triggered.end(), slot.format);
-    if (!stale_section || formats_[slot.format].reads_stale_sections) {
-      feed(slot, line);
-    } else {
-      expire(slot);
-    }
-  };
-  // A line that an open block adopts must not also start a block of the same format among the bare lines.
-  std::vector<std::size_t> adopted;
+  triggered_ = triggered;
+  in_stale_section_ = stale_section;
+  adopted_.clear();
   if (!line.origin.speaker.empty()) {
     last_named_ = index;
   } else if (last_named_) {
-    for (Slot& slot : writers_[*last_named_].slots) {
-      if (!slot.holding || !formats_[slot.format].adopts_bare_lines) continue;
-      offer(slot);
-      if (slot.holding) adopted.push_back(slot.format);
-    }
+    offer_to_adopters(writers_[*last_named_], line);
   }
-  for (Slot& slot : whole_input_.slots) {
-    if (wants_line(slot)) offer(slot);
-  }
-  for (Slot& slot : writer.slots) {
-    if (wants_line(slot) && std::find(adopted.begin(), adopted.end(), slot.format) == adopted.end()) offer(slot);
-    if (slot.holding && !std::exchange(writer.is_among_holders, true)) holders_.push_back(index);
-  }
+  offer_to_all(whole_input_, false, line);
+  offer_to_all(writer, true, line);
+  if (!writer.holding.empty() && !std::exchange(writer.is_among_holders, true)) holders_.push_back(index);
 }
 
 void Dispatcher::expire(Slot& slot) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -26,12 +27,12 @@ class Dispatcher {
     std::size_t format = 0;
     std::unique_ptr<LineParser> parser;
     bool holding = false;
-    /// The last line that had one of its triggers.
-    std::uint64_t triggered_at = 0;
   };
   struct WriterParsers {
     /// By format.
     std::vector<Slot> slots;
+    /// The formats of those that hold a block open, or lately did; sorted.
+    std::vector<std::size_t> holding;
     std::uint64_t last_line = 0;
     bool is_of_a_job = false;
     bool is_among_holders = false;
@@ -39,7 +40,9 @@ class Dispatcher {
 
   std::size_t writer_index(const std::string& speaker);
   Slot& slot_of(WriterParsers& writer, std::size_t format);
-  void feed(Slot& slot, Line& line);
+  void offer(Slot& slot, Line& line);
+  void offer_to_adopters(WriterParsers& writer, Line& line);
+  void offer_to_all(WriterParsers& writer, bool per_writer, Line& line);
   void expire(Slot& slot);
   void expire(WriterParsers& writer);
   void expire_silent_writers(std::uint64_t line);
@@ -58,6 +61,13 @@ class Dispatcher {
   std::size_t holds_ = 0;
   /// The writers that hold a block open, or lately did.
   std::vector<std::size_t> holders_;
+
+  // Of the line that is being delivered.
+  std::span<const std::size_t> triggered_;
+  bool in_stale_section_ = false;
+  /// A line that an open block adopts must not also start a block of the same format among the bare lines.
+  std::vector<std::size_t> adopted_;
+  std::vector<std::size_t> wanted_;
 };
 
 }  // namespace gpudiag
