@@ -171,6 +171,12 @@ class RuleMatcher {
     }
   }
 
+  const Entry* entry_of(std::string_view topic, const std::string& key) {
+    const auto [known, is_new] = entries_.try_emplace({topic, key});
+    if (is_new) known->second = rules_.find_entry(topic, key);
+    return known->second;
+  }
+
   std::vector<Finding> match(const Rule& rule, Result& result) {
     std::vector<Finding> findings;
     const std::vector<const Event*> events = events_for(rule.matcher);
@@ -180,7 +186,7 @@ class RuleMatcher {
     for (const Event* event : events) {
       Finding finding{.rule = &rule, .event = event};
       if (!rule.lookup_topic.empty())
-        finding.entry = rules_.find_entry(rule.lookup_topic, values_.of(finding, rule.lookup_field));
+        finding.entry = entry_of(rule.lookup_topic, values_.of(finding, rule.lookup_field));
       if (!hold(conditions.early, *event, finding)) continue;
       const auto passes = [&](const Join& join) { return apply_join(join, pool_of(join, result), finding); };
       if (!std::all_of(rule.joins.begin(), rule.joins.end(), passes) || !hold(conditions.late, *event, finding))
@@ -198,6 +204,7 @@ class RuleMatcher {
   Values& values_;
   std::unordered_map<std::string_view, std::vector<const Event*>> by_kind_;
   std::map<std::pair<std::string_view, std::string_view>, std::vector<const Event*>> samples_;
+  std::map<std::pair<std::string_view, std::string>, const Entry*> entries_;
   std::vector<Result> results_;
 };
 

@@ -39,8 +39,10 @@ bool compare_numbers(Operator op, std::string_view left, std::string_view right)
 bool is_version(std::string_view text) { return !text.empty() && is_digit(text.front()); }
 
 bool is_one_of(std::string_view value, std::string_view list) {
-  const auto words = split_words(list);
-  return std::find(words.begin(), words.end(), value) != words.end();
+  for (list = trim_left(list); !list.empty(); list = trim_left(list)) {
+    if (consume_while(list, [](char c) { return !is_space(c); }) == value) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -136,14 +138,17 @@ bool Values::holds(const Condition& condition, const Event& event, const Finding
   if (is_pattern && condition.field == "stack" && !event.stack.empty()) {
     return stack_matches(condition, event) == (op == Operator::kMatches);
   }
-  const std::string value = &event == own.event ? of(own, condition.field) : of(event, condition.field);
+  std::string derived;
+  std::string_view value = event.fields.get(condition.field);
+  if (value.empty()) value = derived = &event == own.event ? of(own, condition.field) : of(event, condition.field);
   if (value.empty()) {
     return op == Operator::kAbsent || op == Operator::kNotEqual || op == Operator::kNotIn ||
            op == Operator::kNotMatches;
   }
   if (is_pattern) return pattern(condition.value).found_in(value) == (op == Operator::kMatches);
-  const std::string wanted =
-      condition.value.starts_with('$') ? of(own, std::string_view(condition.value).substr(1)) : condition.value;
+  std::string referred;
+  std::string_view wanted = condition.value;
+  if (consume(wanted, "$")) wanted = referred = of(own, wanted);
   switch (op) {
     case Operator::kPresent:
     case Operator::kAbsent:

@@ -53,7 +53,8 @@ bool eat_doubtful_prefix(Cursor& cursor, Findings& found) {
     if (!is_digit(text.peek())) return attempt<eat_indented_prefix>(cursor, found);
     return first_of<eat_task_label, eat_indented_prefix, eat_line_number>(cursor, found);
   }
-  if (!is_alpha(first) && first_of<eat_quote, eat_markup, eat_bare_time, eat_task_label, eat_line_number>(cursor, found)) {
+  if (!is_alpha(first) &&
+      first_of<eat_quote, eat_markup, eat_bare_time, eat_task_label, eat_line_number>(cursor, found)) {
     return true;
   }
   return first_of<eat_kernel_tag, eat_host_label, eat_compose_service, eat_file_name>(cursor, found);

@@ -130,6 +130,7 @@ class Builder {
       if (out.size() < kMaxQuotes && !has_quote(out, quote)) out.push_back(std::move(quote));
     };
     for (const Event* event : events) {
+      if (out.size() >= kMaxQuotes) break;
       Quote main = quote(event->where);
       main.count = event->count;
       main.before = lines(event->lines_before);

@@ -23,6 +23,8 @@ bool is_control(char32_t code) {
 std::string escaped(std::string_view text) {
   std::string out;
   while (!text.empty()) {
+    out += consume_while(text, [](char c) { return c >= ' ' && c <= '~'; });
+    if (text.empty()) break;
     const Character next = first_character(text);
     const std::string_view bytes = text.substr(0, next.bytes);
     if (is_space(text.front())) {

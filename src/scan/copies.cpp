@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <unordered_map>
 
@@ -19,19 +20,24 @@ bool overlap(double first_a, std::optional<double> last_a, double first_b, std::
   return first_a <= last_b.value_or(first_b) + slack && first_b <= last_a.value_or(first_a) + slack;
 }
 
-std::string source_of(const Event& event) { return event.where.input + "\n" + event.origin.section; }
+/// An input and a section of it.
+using Source = std::pair<std::string, std::string>;
+
+bool same_source(const Event& a, const Event& b) {
+  return a.origin.section == b.origin.section && a.where.input == b.where.input;
+}
 
 struct Original {
   Event* event = nullptr;
-  std::set<std::string> sources;
+  std::set<std::size_t> sources;
 };
 
-bool is_copy(const Original& original, const Event& other) {
+bool is_copy(const Original& original, const Event& other, std::size_t source) {
   const Event& first = *original.event;
   const Origin& a = first.origin;
   const Origin& b = other.origin;
   if (!a.host.empty() && !b.host.empty() && a.host != b.host) return false;
-  const bool new_source = !original.sources.contains(source_of(other));
+  const bool new_source = !original.sources.contains(source);
   const bool same_boot_of_report = new_source && first.where.input == other.where.input && a.boot == b.boot;
   if (a.uptime && b.uptime) {
     return std::abs(*a.uptime - *b.uptime) < kUptimeSlackSeconds ||
@@ -46,7 +52,6 @@ bool is_copy(const Original& original, const Event& other) {
 }
 
 void absorb(Original& original, Event& copy) {
-  original.sources.insert(source_of(copy));
   Event& kept = *original.event;
   // Only the section with the kernel's own buffer has the unfiltered lines around a record.
   if (copy.origin.section == "dmesg") std::swap(kept, copy);
@@ -62,7 +67,7 @@ void absorb(Original& original, Event& copy) {
     kept.last_uptime = copy.last_uptime;
   }
   // A copy that a later restart follows proves the restart; a text pasted twice only looks like one.
-  const bool pasted_twice = source_of(kept) == source_of(copy);
+  const bool pasted_twice = same_source(kept, copy);
   if (kept.origin.section != "dmesg" && copy.origin.earlier_boot != pasted_twice) {
     kept.origin.boot = copy.origin.boot;
     kept.origin.earlier_boot = copy.origin.earlier_boot;
@@ -74,15 +79,19 @@ void absorb(Original& original, Event& copy) {
 
 void drop_copies(Evidence& evidence) {
   std::unordered_map<std::string, std::vector<Original>> originals;
+  std::map<Source, std::size_t> sources;
   for (Event& event : evidence.events) {
     if (!event.is_kernel_record) continue;
     std::vector<Original>& alike = originals[identity_of(event)];
+    const std::size_t source =
+        sources.try_emplace({event.where.input, event.origin.section}, sources.size()).first->second;
     const auto original =
-        std::find_if(alike.begin(), alike.end(), [&](const Original& o) { return is_copy(o, event); });
+        std::find_if(alike.begin(), alike.end(), [&](const Original& o) { return is_copy(o, event, source); });
     if (original != alike.end()) {
+      original->sources.insert(source);
       absorb(*original, event);
     } else if (alike.size() < kMaxComparedCopies) {
-      alike.push_back({&event, {source_of(event)}});
+      alike.push_back({&event, {source}});
     }
   }
   std::erase_if(evidence.events, [](const Event& event) { return event.kind.empty(); });

@@ -40,7 +40,8 @@ std::size_t start_of_enough_lines(std::string_view text) {
   constexpr std::size_t kStep = 2048;
   std::size_t offset = text.size();
   std::uint64_t lines = 0;
-  for (; lines <= kEdgeLines && offset >= kStep; offset -= kStep) lines += count_lines(text.substr(offset - kStep, kStep));
+  for (; lines <= kEdgeLines && offset >= kStep; offset -= kStep)
+    lines += count_lines(text.substr(offset - kStep, kStep));
   return lines > kEdgeLines ? start_of_line(text, offset) : start_of_last_lines(text);
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -98,11 +99,13 @@ void link_by_failed_recovery(Evidence& evidence) {
 void link_devices_to_gpus(Evidence& evidence) {
   const std::set<std::string_view> kinds = {"pcie.error",      "pcie.recovery-failed", "pcie.link-down",
                                             "pci.wake-failed", "pci.unassigned",       "iommu.fault"};
+  const auto needs_link = [&](const Event& event) { return kinds.contains(event.kind); };
+  if (std::none_of(evidence.events.begin(), evidence.events.end(), needs_link)) return;
   std::map<std::string_view, Topology> hosts;
   for (const Event& event : evidence.events) hosts[event.origin.host].note_gpu(event);
   for (const Event* bridge : evidence.of_kind("pci.bridge")) hosts[bridge->origin.host].note_bridge(bridge->fields);
   for (Event& event : evidence.events) {
-    if (!kinds.contains(event.kind)) continue;
+    if (!needs_link(event)) continue;
     link(event, hosts[event.origin.host]);
     // `dmesg` names no host, while the syslog or nvidia-smi beside it may.
     link(event, hosts[""]);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "analysis/stack/analyses.h"
@@ -102,32 +103,48 @@ void set_unless_known(Fields& fields, std::string_view name, std::string_view va
   if (!fields.has(name)) fields.set(name, value);
 }
 
-void describe_thread(Event& thread) {
-  Fields& fields = thread.fields;
-  const std::string whole = stack_text(thread.stack);
-  const std::string inner = stack_text(inner_frames(thread.stack));
+/// What the text of a stack says. The ranks of a job share a few stacks, so each is searched once.
+struct Activity {
+  std::string operator_name;
+  std::string node;
+  bool is_main = false;
+  std::string_view role;
+  std::string_view waits_for;
+};
+using Activities = std::map<std::pair<std::string, std::string>, Activity>;
 
+const Activity& activity_of(const Stack& stack, Activities& known) {
+  const auto [entry, is_new] = known.try_emplace({stack_text(inner_frames(stack)), stack_text(stack)});
+  if (!is_new) return entry->second;
+  const auto& [inner, whole] = entry->first;
+  const Match op = kOperator.search(inner);
+  return entry->second = {op ? std::string("aten::").append(op[1]) : "", std::string(kNode.search(whole)[1]),
+                          is_main_thread(whole), role_of(whole), waits_for(inner, whole)};
+}
+
+void describe_thread(Event& thread, const Activity& activity) {
+  Fields& fields = thread.fields;
   const bool crashed = fields.get("crashed") == "yes";
   const auto top = find_top(thread.stack, crashed);
   if (top != thread.stack.cend()) set_place(thread, top);
   keep_telling_lines(thread, top);
-  if (const Match op = kOperator.search(inner))
-    set_unless_known(fields, "operator", std::string("aten::").append(op[1]));
-  set_unless_known(fields, "node", kNode.search(whole)[1]);
+  set_unless_known(fields, "operator", activity.operator_name);
+  set_unless_known(fields, "node", activity.node);
   fields.set("place", std::string(fields.get(fields.has("operator") ? "operator" : "top_frame")));
   fields.set("fault", describe_fault(fields));
   if (is_recursive(thread.stack)) fields.set_flag("recursive", true);
-  if (fields.get("thread_name") == "MainThread" || is_main_thread(whole)) set_unless_known(fields, "main", "yes");
-  set_unless_known(fields, "role", role_of(whole));
+  if (fields.get("thread_name") == "MainThread" || activity.is_main) set_unless_known(fields, "main", "yes");
+  set_unless_known(fields, "role", activity.role);
 
-  if (!crashed) fields.set("waits_for", fields.get("gil") == "waiting" ? "gil" : waits_for(inner, whole));
+  if (!crashed) fields.set("waits_for", fields.get("gil") == "waiting" ? "gil" : activity.waits_for);
   fields.set_flag("idle", fields.get("waits_for") == "work");
 }
 
 }  // namespace
 
 void describe_threads(Evidence& evidence) {
-  for (Event* thread : evidence.of_kind("stack")) describe_thread(*thread);
+  Activities activities;
+  for (Event* thread : evidence.of_kind("stack")) describe_thread(*thread, activity_of(thread->stack, activities));
 }
 
 }  // namespace gpudiag
