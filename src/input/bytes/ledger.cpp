@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/strings.h"
+#include "base/lines.h"
 
 namespace gpudiag::input {
 namespace {
@@ -34,9 +34,7 @@ void Ledger::count_unpacked(std::size_t depth, std::string_view bytes) {
   std::uint64_t& total = unpacked_bytes_.at(depth);
   std::uint64_t& lines = suspect_lines_.at(depth);
   total += bytes.size();
-  if (total > kSuspectRatio * file_bytes_ && contains(bytes, "\n")) {
-    lines += static_cast<std::uint64_t>(std::count(bytes.begin(), bytes.end(), '\n'));
-  }
+  if (total > kSuspectRatio * file_bytes_) lines += count_lines(bytes);
   const auto stop_at = [&](const std::string& excess) {
     stop(fmt::format("unpacks to {}, so reading stopped after {} MiB; unpack it yourself to read all", excess,
                      total / kMebibyte));

@@ -111,7 +111,7 @@ bool eat_line_number(Cursor& cursor, Findings& /*found*/) {
 
 /// `/var/log/kern.log:` from grep -H
 bool eat_file_name(Cursor& cursor, Findings& found) {
-  const std::string_view word = Cursor(cursor).eat_while(is_path_character);
+  const std::string_view word = Cursor(cursor).eat_while([](char c) { return is_path_character(c); });
   if (word.empty()) return false;
   std::string_view path = eat_context_label(cursor, word);
   if (path.empty()) path = eat_match_label(cursor, word);
