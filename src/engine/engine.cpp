@@ -28,13 +28,15 @@ bool is_hint(const Finding& finding) {
                                          [](const Claim* claim) { return claim->strength < Strength::kPossible; });
 }
 
-std::vector<Incident> ranked_incidents(const std::vector<Finding>& findings, const RuleSet& rules, Values& values) {
+std::vector<Incident> ranked_incidents(const std::vector<Finding>& findings, const RuleSet& rules,
+                                       const Evidence& evidence, Values& values) {
   const std::vector<Group> hints = groups_where(findings, is_hint);
   std::vector<std::pair<double, Incident>> ranked;
   for (const Cluster& cluster : cluster_findings(findings)) {
-    const std::vector<WeighedCause> causes = weigh_causes(cluster, hints);
+    std::vector<WeighedCause> causes = weigh_causes(cluster, hints);
     if (causes.empty()) continue;
     const double rank = incident_rank(causes);
+    allow_for_cut_lines(causes.front(), evidence.inputs);
     Incident incident = describe_incident(cluster, causes, rules, values);
     // Among equals the first failure leads. Not every two events can be ordered, so this is no std::sort.
     const auto place = std::find_if(ranked.begin(), ranked.end(), [&](const auto& other) {
@@ -92,7 +94,7 @@ Verdict diagnose(const RuleSet& rules, const Evidence& evidence, const EngineOpt
     for (const Finding& finding : findings)
       trace->push_back({finding.rule->id, finding.event->where, outcome_of(finding)});
   }
-  return {ranked_incidents(findings, rules, values), notes_of(findings, values)};
+  return {ranked_incidents(findings, rules, evidence, values), notes_of(findings, values)};
 }
 
 }  // namespace gpudiag

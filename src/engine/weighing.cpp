@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/calendar.h"
+#include "engine/broken_lines.h"
 
 namespace gpudiag {
 namespace {
@@ -101,6 +102,15 @@ std::vector<WeighedCause> weigh_causes(const Cluster& cluster, const std::vector
     other->confidence = Confidence::kPossible;
   }
   return causes;
+}
+
+void allow_for_cut_lines(WeighedCause& cause, const std::vector<InputRecord>& inputs) {
+  if (cause.confidence != Confidence::kCertain) return;
+  const std::string& path = cause.votes.front().group->front()->event->where.input;
+  const auto is_cut = [&](const InputRecord& input) {
+    return std::any_of(input.problems.begin(), input.problems.end(), tells_of_cut_lines) && input.path == path;
+  };
+  if (std::any_of(inputs.begin(), inputs.end(), is_cut)) cause.confidence = Confidence::kLikely;
 }
 
 double incident_rank(const std::vector<WeighedCause>& causes) {

@@ -5,6 +5,7 @@
 
 #include "engine/grouping.h"
 #include "engine/verdict.h"
+#include "evidence/evidence.h"
 
 namespace gpudiag {
 
@@ -24,6 +25,9 @@ struct WeighedCause {
 
 /// The candidate causes of a cluster, best first. `hints` are all groups that support or speak against a cause.
 std::vector<WeighedCause> weigh_causes(const Cluster& cluster, const std::vector<Group>& hints);
+
+/// The lost end of a line may have named a deeper cause, so nothing that rests on an input with cut lines is certain.
+void allow_for_cut_lines(WeighedCause& cause, const std::vector<InputRecord>& inputs);
 
 /// Orders incidents: larger comes first.
 double incident_rank(const std::vector<WeighedCause>& causes);

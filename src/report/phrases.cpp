@@ -8,6 +8,7 @@
 #include "base/calendar.h"
 #include "base/ranges.h"
 #include "base/strings.h"
+#include "engine/broken_lines.h"
 #include "report/sentences.h"
 
 namespace gpudiag::report {
@@ -61,6 +62,12 @@ std::string gpu_summary(const Report& report) {
   return shortened_list(join(parts, ", "), report.gpus.size());
 }
 
+bool has_broken_lines(const Report& report) {
+  return std::any_of(report.inputs.begin(), report.inputs.end(), [](const InputView& input) {
+    return std::any_of(input.problems.begin(), input.problems.end(), tells_of_broken_lines);
+  });
+}
+
 }  // namespace
 
 std::string ranks_phrase(const std::vector<int>& ranks) { return labelled("rank", format_ranges(ranks), ranks.size()); }
@@ -71,6 +78,7 @@ bool knows_nothing(const Report& report) {
 
 std::string headline(const Report& report) {
   if (!report.incidents.empty()) return report.incidents.front().what.title;
+  if (has_broken_lines(report)) return "No fault found, but part of the input could not be read";
   return knows_nothing(report) ? "Nothing that gpudiag knows is in this input" : "No fault found";
 }
 
