@@ -1,6 +1,5 @@
 """However a log was saved, it gives the same diagnoses; wherever it was cut, it is handled."""
 
-import base64
 import gzip
 import html
 import json
@@ -13,29 +12,13 @@ import textwrap
 from datetime import datetime, timedelta
 
 import pytest
-from harness import SAMPLES, analyze, events, run
+from harness import SAMPLES, analyze, run
+from saved_logs import LOGS, each_line, verdict, wrapped
 
-LARGEST_SAMPLE = 400_000
 KERNEL_LINE = re.compile(r"\[ *(\d+)\.(\d{6})\] (.*)")
 
 
-def read_logs():
-    """The samples that are plain text, apart from JSON documents, which are read as whole files."""
-    logs = {}
-    for path in sorted(SAMPLES.rglob("*")):
-        if path.is_file() and path.suffix in (".log", ".txt", ".out", ".gz"):
-            data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-            if len(data) <= LARGEST_SAMPLE and b"\0" not in data:
-                logs[str(path.relative_to(SAMPLES))] = data.decode(errors="replace")
-    return logs
-
-
-LOGS = read_logs()
 KERNEL_LOGS = [name for name, text in LOGS.items() if all(map(KERNEL_LINE.match, text.splitlines()))]
-
-
-def each_line(change):
-    return lambda text: "".join(change(line) + "\n" for line in text.splitlines())
 
 
 def numbered(template):
@@ -52,14 +35,6 @@ def notebook(text):
     return json.dumps(
         {"cells": [{"cell_type": "code", "outputs": [output], "source": source}], "nbformat": 4}, indent=1
     )
-
-
-def wrapped(width, copy=lambda row: row):
-    return each_line(lambda line: "\n".join(copy(line[at : at + width]) for at in range(0, len(line) or 1, width)))
-
-
-def paged(width):
-    return each_line(lambda line: line if len(line) <= width else line[: width - 1] + ">")
 
 
 STAMP = "2026-03-04T05:06:07.123456789Z"
@@ -136,11 +111,6 @@ KERNEL_WAYS = {
 }
 
 
-def verdict(data):
-    report = analyze(data)
-    return [(found["cause"], found["confidence"], found["ranks"]) for found in report["diagnoses"]], report["xids"]
-
-
 def differing_ways(text, ways):
     expected = verdict(text)
     return [name for name, save in ways.items() if verdict(save(text)) != expected]
@@ -178,108 +148,6 @@ def test_the_journal_tells_boots_apart():
     done = run("analyze", "--format", "events", "-", stdin=f"{json.dumps(xid)}\n{json.dumps(later)}\n")
     [event] = [record for record in map(json.loads, done.stdout.splitlines()) if record.get("kind") == "xid"]
     assert (event["origin"]["host"], event["origin"]["earlier_boot"], event["where"]["line"]) == ("box", True, 1)
-
-
-def findings(text):
-    """What was read from each line, without the numbers of the lines."""
-    done = run("analyze", "--format", "events", "-", stdin=text)
-    records = [record for record in map(json.loads, done.stdout.splitlines()) if "kind" in record]
-    return [(record["kind"], record["where"]["text"], record.get("fields")) for record in records]
-
-
-def problems(text):
-    return analyze(text)["inputs"][0]["problems"]
-
-
-XID = "NVRM: Xid (PCI:0000:3b:00): 79, pid=4121, name=python3, GPU has fallen off the bus."
-JOURNAL = f"Mar 04 05:06:07 gpu-node-07.example.org kernel: {XID}\n"
-WORKER_ERROR = """\
-[rank3]: Traceback (most recent call last):
-[rank3]:   File "/home/zoé/données d'été/entraînement du modèle numéro deux/très long/train.py", line 3145, in step
-[rank3]: RuntimeError: CUDA error: an illegal memory access was encountered while the kernel was still running
-"""
-
-
-@pytest.mark.parametrize("width", range(60, 108))
-@pytest.mark.parametrize("copy", [str, str.rstrip], ids=["spaces kept", "spaces lost"])
-def test_a_break_in_any_column_is_mended(width, copy):
-    text = WORKER_ERROR + JOURNAL
-    assert findings(wrapped(width, copy)(text)) == findings(text)
-
-
-@pytest.mark.parametrize("width", [66, 72, 76, 80])
-def test_a_job_log_that_a_mail_program_wrapped_is_mended(width):
-    text = LOGS["distributed/gloo-one-rank-sleeps.log"]
-    assert verdict(each_line(lambda line: textwrap.fill(line, width, break_on_hyphens=False))(text)) == verdict(text)
-
-
-def test_joined_lines_keep_their_numbers():
-    [xid] = events(wrapped(80)(WORKER_ERROR + JOURNAL), "xid")
-    assert xid["where"]["line"] == 6
-    assert analyze(wrapped(80)(WORKER_ERROR + JOURNAL))["inputs"][0]["lines"] == 7
-
-
-def test_a_line_that_fills_its_row_by_chance_stays_apart():
-    full = "    loss = step(model, batch)  # ".ljust(80, "x")
-    text = f'{JOURNAL}Traceback (most recent call last):\n  File "a.py", line 3, in f\n{full}\nValueError: bad shape\n'
-    assert findings(wrapped(80)(text)) == findings(text)
-
-
-EQUAL_ROWS = {
-    "table": [f"| {n}  NVIDIA H100 {'On' if n % 2 else 'Off':3} | {n * 977} MiB".ljust(79) + "|" for n in range(8)],
-    "hex dump": [f"{n * 24:08x}" + "".join(f" {(n * 89 + i * 37) % 256:02x}" for i in range(24)) for n in range(8)],
-    "base64": [base64.b64encode(random.Random(n).randbytes(60)).decode() for n in range(8)],
-    "progress bar": [f"{n:3}%|{'█' * n:60}| {n}/100 it/s".ljust(80, ".") for n in range(10, 18)],
-    "repeated line": ["waiting for the other workers to join the group, will retry after a short pause."] * 8,
-    "filled prose": textwrap.wrap("the job ran well for some days and then one of the cards went away; " * 9, 80),
-    "objects": [f"{'created':>52} <Node object at 0x7f{n:07}>" for n in range(8)],
-}
-
-
-@pytest.mark.parametrize("kind", EQUAL_ROWS)
-def test_rows_of_one_width_are_neither_wrapped_nor_cut(kind):
-    rows = EQUAL_ROWS[kind]
-    text = "\n".join([*rows, "[ 5.100000] NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.", *rows])
-    [xid] = events(text, "xid")
-    assert (xid["lines_before"], xid["lines_after"], problems(text)) == (rows[-2:], rows[:2], [])
-
-
-@pytest.mark.parametrize("width", range(72, len(JOURNAL) - 1))
-def test_a_cut_number_or_name_is_not_read_as_a_whole_one(width):
-    text = paged(width)(JOURNAL)
-    [whole] = events(JOURNAL, "xid")
-    found = events(text, "xid")
-    assert len(found) == (width > JOURNAL.index(" pid="))
-    for field in ("code", "gpu", "process"):
-        assert all(xid["fields"].get(field, "...") in (whole["fields"][field], "...") for xid in found)
-    assert all(xid["origin"].get("pid", 4121) == 4121 for xid in found)
-    assert f"1 line that a pager cut at column {width}" in problems(text)[0]
-
-
-@pytest.mark.unsanitized
-@pytest.mark.parametrize("name", LOGS)
-def test_a_pager_is_noticed_and_makes_up_no_fault(name):
-    whole = analyze(LOGS[name])
-    for width in (80, 120):
-        cut = analyze(paged(width)(LOGS[name]))
-        was_cut = max(map(len, LOGS[name].splitlines())) > width
-        assert any("a pager cut" in problem for problem in cut["inputs"][0]["problems"]) == was_cut
-        assert {xid["code"] for xid in cut["xids"]} <= {xid["code"] for xid in whole["xids"]}
-        assert whole["diagnoses"] or not cut["diagnoses"]
-
-
-def test_the_diagnosis_outlives_a_pager():
-    text = paged(110)(JOURNAL) + "lines 1-1/1 (END)\n"
-    assert verdict(text)[0] == verdict(JOURNAL)[0]
-    assert "save it whole" in problems(text)[0]
-
-
-def test_what_systemctl_shortened_is_left_out():
-    start = "Mar 04 05:06:07 box python[41]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate"
-    text = f"{start} 20…6 GiB\nHint: Some lines were ellipsized, use -l to show in full.\n"
-    assert [found["cause"] for found in analyze(text)["diagnoses"]] == ["memory.gpu-oom"]
-    assert {where for _, where, _ in findings(text)} == {f"{start} ..."}
-    assert "journalctl -u" in problems(text)[0]
 
 
 PLACES = [

@@ -23,7 +23,7 @@ std::unique_ptr<ByteSource> open_container_log(Stream& stream, std::string_view 
 std::unique_ptr<ByteSource> open_quoted_lines(Stream& stream, std::string_view sample, const Layer& layer);
 /// grep -n and cat -n
 std::unique_ptr<ByteSource> open_numbered_lines(Stream& stream, std::string_view sample, const Layer& layer);
-/// Lines that a terminal or a mail program wrapped, or that a pager cut
+/// Lines that a terminal or a mail program wrapped, or that were cut at one column
 std::unique_ptr<ByteSource> open_screen_copy(Stream& stream, std::string_view sample, const Layer& layer);
 
 inline std::unique_ptr<ByteSource> open_layout(Stream& stream, std::string_view sample, const Layer& layer) {

@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "input/input.h"
 #include "input/layouts/rewriter.h"
+#include "input/layouts/screen/breaks.h"
 #include "input/layouts/screen/line_starts.h"
 #include "input/layouts/screen/screen.h"
 #include "input/prefix.h"
@@ -29,7 +30,7 @@ bool is_pager_prompt(std::string_view row) {
 
 /// Whether the `>` that ends `row` is out of place: it is no arrow's head, and leaves brackets unpaired.
 bool is_stray_mark(std::string_view row) {
-  for (const std::string_view arrow : {" ->", " =>", "-->", "==>", ">>>"}) {
+  for (const std::string_view arrow : {" ->", " =>", "-->", "==>", " >>", ">>>", "\"/>"}) {
     if (row.ends_with(arrow)) return false;
   }
   const auto count = [&](char c) { return std::count(row.begin(), row.end(), c); };
@@ -48,20 +49,29 @@ bool is_from_system_log(std::string_view row) {
   return !origin.program.empty();
 }
 
+enum class Mark { kPager, kEllipsis, kNone };
+
 struct Cutting {
   std::size_t width = 0;
-  bool by_ellipsis = false;
+  Mark mark = Mark::kPager;
+
+  bool is_full(const Row& row) const {
+    return row.has_width(width) || (mark == Mark::kNone && row.end_spaces == 1 && row.has_width(width - 1));
+  }
 
   /// Where the text of `row` breaks off.
   std::size_t find_cut(const Row& row) const {
-    if (by_ellipsis) return row.has_width(width) ? find_ellipsis(row.text) : kNoCut;
-    return row.has_width(width) && row.text.ends_with('>') ? row.text.size() - 1 : kNoCut;
+    if (!is_full(row)) return kNoCut;
+    if (!row.has_width(width)) return row.text.size() + 1;
+    if (mark == Mark::kEllipsis) return find_ellipsis(row.text);
+    if (mark == Mark::kNone) return ends_cleanly(row.text) ? kNoCut : row.text.size();
+    return row.text.ends_with('>') ? row.text.size() - 1 : kNoCut;
   }
 };
 
 /// How much one marked row says. A clean line may end in `<module>` or hold an ellipsis.
 int weigh_mark(std::string_view row, Cutting cutting) {
-  if (cutting.by_ellipsis) return is_from_system_log(row) && !row.ends_with("...") ? 1 : 0;
+  if (cutting.mark == Mark::kEllipsis) return is_from_system_log(row) && !row.ends_with("...") ? 1 : 0;
   if (!is_stray_mark(row)) return 1;
   return has_prefix(row) ? 5 : 3;
 }
@@ -76,7 +86,7 @@ bool is_cut(const Rows& rows, Cutting cutting, bool is_announced) {
   std::size_t unmarked = 0;
   bool has_wider = false;
   for (const Row& row : rows) {
-    if (row.is_wider_than(cutting.width)) {
+    if (row.columns() > cutting.width) {
       if (has_prefix(row.text)) return false;
       has_wider = true;
     } else if (cutting.find_cut(row) != kNoCut) {
@@ -90,7 +100,7 @@ bool is_cut(const Rows& rows, Cutting cutting, bool is_announced) {
   return marked > 0 && (is_announced || marked > unmarked) && weight + (has_wider ? -1 : 1) >= kEnough;
 }
 
-std::optional<Cutting> find_cutting(const Rows& rows) {
+std::optional<Cutting> find_marked_cutting(const Rows& rows) {
   Cutting by_pager;
   const Row* widest = &rows.front();
   bool has_prompt = false;
@@ -101,15 +111,41 @@ std::optional<Cutting> find_cutting(const Rows& rows) {
     has_prompt = has_prompt || is_pager_prompt(row.text);
     has_hint = has_hint || row.text.starts_with(kEllipsisHint);
   }
-  Cutting by_systemctl{.by_ellipsis = true};
+  Cutting by_systemctl{.mark = Mark::kEllipsis};
   for (const Row& row : has_hint ? std::span(rows) : std::span(widest, 1)) {
     if (row.characters > by_systemctl.width && find_ellipsis(row.text) != kNoCut) by_systemctl.width = row.characters;
   }
   for (const Cutting cutting : {by_pager, by_systemctl}) {
     if (cutting.width < kNarrowestScreen || cutting.width > kWidestScreen) continue;
-    if (is_cut(rows, cutting, cutting.by_ellipsis ? has_hint : has_prompt)) return cutting;
+    if (is_cut(rows, cutting, cutting.mark == Mark::kEllipsis ? has_hint : has_prompt)) return cutting;
   }
   return std::nullopt;
+}
+
+/// With no mark, only the edge shows a cut: different lines break off at it, and far fewer end just before it.
+bool is_cut_with_no_mark(const Sample& sample, Cutting cutting) {
+  constexpr int kEnough = 5;
+  constexpr int kPlenty = 64;
+  constexpr std::size_t kNearEdge = 6;
+  std::unordered_set<std::uint64_t> seen;
+  int weight = is_usual_width(cutting.width) ? 2 : 0;
+  int rows_left = kPlenty;
+  for (const Row& row : sample.rows) {
+    if (!cutting.is_full(row) || !seen.insert(shape_of_end(row.text)).second) continue;
+    if (cutting.find_cut(row) != kNoCut) weight += weigh_loose_end(sample, row);
+    if (weight >= kPlenty || --rows_left == 0) break;
+  }
+  if (weight < kEnough) return false;
+  seen.clear();
+  for (const Row& row : sample.rows) {
+    if (row.columns() > cutting.width) {
+      if (has_prefix(row.text)) return false;
+      weight -= 2;
+    } else if (row.columns() + row.end_spaces < cutting.width && row.columns() + kNearEdge >= cutting.width) {
+      seen.insert(shape_of_end(row.text));
+    }
+  }
+  return weight - std::ssize(seen) / 2 >= kEnough;
 }
 
 /// Of `Xid (PCI:0000:3b:00): 7` the 7 must go, since it may have been 79.
@@ -128,7 +164,7 @@ class CutLines : public Rewriter {
     }
     const Row row(*text);
     if (const std::size_t cut = cutting_.find_cut(row); cut != kNoCut) {
-      write(lines_read(), whole_words(row.text.substr(0, cut)), "...");
+      write(lines_read(), whole_words(text->substr(0, cut)), "...");
       ++cut_lines_;
     } else {
       write(lines_read(), "", is_pager_prompt(row.text) ? kFillerLine : *text);
@@ -137,10 +173,13 @@ class CutLines : public Rewriter {
   }
 
   void report() const {
+    const bool by_systemctl = cutting_.mark == Mark::kEllipsis;
+    const std::string_view culprit = by_systemctl                    ? "systemctl"
+                                     : cutting_.mark == Mark::kPager ? "a pager"
+                                                                     : "a screen or a filter seems to have";
     layer_.report(fmt::format(
         "has {} line{} that {} cut at column {}, so a cause may be missing; save it whole with {}", cut_lines_,
-        cut_lines_ == 1 ? "" : "s", cutting_.by_ellipsis ? "systemctl" : "a pager", cutting_.width,
-        cutting_.by_ellipsis ? "journalctl -u UNIT > FILE" : "COMMAND > FILE, not from the screen"));
+        cut_lines_ == 1 ? "" : "s", culprit, cutting_.width, by_systemctl ? "journalctl -u UNIT > FILE" : kHowToSave));
   }
 
   Cutting cutting_;
@@ -150,10 +189,18 @@ class CutLines : public Rewriter {
 
 }  // namespace
 
-std::unique_ptr<ByteSource> open_cut_lines(Stream& stream, const Rows& sample, const Layer& layer) {
-  const std::optional<Cutting> cutting = sample.empty() ? std::nullopt : find_cutting(sample);
+std::unique_ptr<ByteSource> open_marked_cuts(Stream& stream, const Sample& sample, const Layer& layer) {
+  const std::optional<Cutting> cutting = sample.rows.empty() ? std::nullopt : find_marked_cutting(sample.rows);
   if (!cutting) return nullptr;
   return std::make_unique<CutLines>(stream, *cutting, layer);
+}
+
+std::unique_ptr<ByteSource> open_unmarked_cuts(Stream& stream, const Sample& sample, const Layer& layer) {
+  for (const std::size_t width : {sample.widest, sample.commonest}) {
+    const Cutting cutting{width, Mark::kNone};
+    if (width > 0 && is_cut_with_no_mark(sample, cutting)) return std::make_unique<CutLines>(stream, cutting, layer);
+  }
+  return nullptr;
 }
 
 }  // namespace gpudiag::input

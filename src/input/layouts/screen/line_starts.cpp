@@ -17,8 +17,9 @@ constexpr std::size_t kMostOpenings = 4096;
 
 bool is_word_character(char c) { return is_alpha(c) || is_digit(c); }
 
-/// FNV-1a over the first `length` characters. All numbers, decimal or hexadecimal, count as one and the same.
-std::uint64_t hash_wording(std::string_view row, std::size_t length) {
+/// FNV-1a over the first characters. All numbers, decimal or hexadecimal, count as one and the same.
+std::uint64_t hash_opening(std::string_view row) {
+  std::size_t length = kOpeningLength;
   std::uint64_t hash = 0xcbf29ce484222325;
   for (Cursor cursor(row); !cursor.at_end() && length > 0; --length) {
     char c = cursor.peek();
@@ -71,6 +72,14 @@ bool lines_up(std::string_view line, std::string_view row) {
   return shared >= 3 && shared > 3 * differing;
 }
 
+/// Whether `line` opens with three words of nothing but letters.
+bool has_plain_words(std::string_view line) {
+  Cursor cursor(line);
+  int words = 0;
+  while (words < 3 && !cursor.eat_while(is_alpha).empty() && cursor.eat(' ')) ++words;
+  return words == 3;
+}
+
 /// `ValueError: `, `torch.OutOfMemoryError: `, but not `ryError: `
 bool names_an_exception(std::string_view row) {
   Cursor cursor(row);
@@ -79,8 +88,8 @@ bool names_an_exception(std::string_view row) {
   return is_whole && name.size() > std::string_view("Error").size() && name.ends_with("Error") && cursor.eat(':');
 }
 
-}  // namespace
-
+/// Whether `row` opens as lines of runtimes, debuggers, the journal and shells do. Such a line may come only once, and
+/// so cannot be learnt.
 bool has_common_opening(std::string_view row) {
   constexpr std::array<std::string_view, 14> kOpenings{
       "Traceback (",        "NVRM: ",       "```",       "(gdb)",     "frame #",
@@ -91,10 +100,12 @@ bool has_common_opening(std::string_view row) {
          (row.front() == '#' && is_digit(Cursor(row).peek(1)) && contains(row.substr(0, 5), " "));
 }
 
+}  // namespace
+
 void LineStarts::learn(std::string_view row) {
   if (openings_.size() >= kMostOpenings || row.empty()) return;
   const std::string_view prefix = prefix_of(row);
-  openings_.insert(hash_wording(prefix.empty() ? row : prefix, kOpeningLength));
+  openings_.insert(hash_opening(prefix.empty() ? row : prefix));
 }
 
 bool LineStarts::starts_line(std::string_view line, std::string_view row) const {
@@ -107,20 +118,51 @@ bool LineStarts::starts_line(std::string_view line, std::string_view row) const 
   if (is_in_open_box && is_box_edge(row.back()) && !is_box_edge(row.front())) return false;
   if (row.starts_with("  ") || row.starts_with('\t')) return !line.ends_with(' ');
   if (row.starts_with(' ') && line.starts_with(' ') && !line.starts_with("  ") && !has_prefix(head)) return true;
-  const std::uint64_t opening = hash_wording(row, kOpeningLength);
-  if (opening == hash_wording(head, kOpeningLength) || lines_up(line, row) || has_common_opening(row)) return true;
+  if ((row.starts_with("# ") || row.starts_with("#\t")) && line.starts_with('#')) return true;
+  if (open_alike(head, row) || lines_up(line, row) || has_common_opening(row)) return true;
   const std::string_view prefix = prefix_of(row);
   if (prefix.empty()) {
     // A rest can look like a line of plain words or numbers elsewhere in a report.
     const bool is_plain = is_lower(row.front()) || is_digit(row.front());
-    return openings_.contains(opening) && !(is_plain && has_prefix(head));
+    return openings_.contains(hash_opening(row)) && !(is_plain && has_prefix(head));
   }
-  return has_prefix(head) || openings_.contains(hash_wording(prefix, kOpeningLength)) ||
-         starts_with_sure_prefix(Cursor(row));
+  return has_prefix(head) || openings_.contains(hash_opening(prefix)) || starts_with_sure_prefix(Cursor(row));
 }
+
+bool open_alike(std::string_view row, std::string_view other) { return hash_opening(row) == hash_opening(other); }
 
 bool has_prefix(std::string_view row) { return !prefix_of(row).empty(); }
 
-std::uint64_t wording_of(std::string_view row) { return hash_wording(row, row.size()); }
+bool is_kernel_line(std::string_view row) {
+  Origin origin;
+  strip_prefixes(row, origin);
+  return origin.program == "kernel";
+}
+
+bool is_log_line(std::string_view line) {
+  line = trim_left(line.substr(0, kWidestScreen));
+  if (line.empty()) return false;
+  if (has_common_opening(line) || starts_with_sure_prefix(Cursor(line))) return true;
+  constexpr std::array<std::string_view, 10> kMarks{
+      "File \"", " 0x", "(0x", "Error: ", "Warning: ", ".py:", "::", "INFO", "WARN", "ERROR"};
+  if (std::any_of(kMarks.begin(), kMarks.end(), [&](std::string_view mark) { return contains(line, mark); }))
+    return true;
+  if (is_base64(line) || contains(line, "://") || has_plain_words(line)) return false;
+  const bool has_numbers = std::count_if(line.begin(), line.end(), is_digit) >= 4;
+  return (has_numbers && line.find_first_of("[=:") != std::string_view::npos) ||
+         std::count(line.begin(), line.end(), '/') >= 4;
+}
+
+std::uint64_t wording_of(std::string_view row) {
+  // Leaving out all that a number can hold is far quicker than finding the numbers, and tells rows apart as well.
+  static constexpr std::array<std::uint8_t, 256> kInNumbers = [] {
+    std::array<std::uint8_t, 256> table{};
+    for (const unsigned char c : std::string_view("0123456789abcdefABCDEFx")) table[c] = 1;
+    return table;
+  }();
+  std::uint64_t hash = 0;
+  for (const unsigned char c : row) hash = kInNumbers[c] != 0 ? hash : hash * 33 + c;
+  return hash;
+}
 
 }  // namespace gpudiag::input

@@ -18,11 +18,13 @@ class LineStarts {
   std::unordered_set<std::uint64_t> openings_;
 };
 
-/// Whether `row` opens as lines of runtimes, debuggers, the journal and shells do. Such a line may come only once, and
-/// so cannot be learnt.
-bool has_common_opening(std::string_view row);
+/// Whether their first few characters differ only in numbers.
+bool open_alike(std::string_view row, std::string_view other);
 /// Whether a time stamp or a launcher's label comes first.
 bool has_prefix(std::string_view row);
+bool is_kernel_line(std::string_view row);
+/// Whether a program seems to have written `line`, rather than a person.
+bool is_log_line(std::string_view line);
 /// A hash that is equal for rows that differ only in their numbers.
 std::uint64_t wording_of(std::string_view row);
 

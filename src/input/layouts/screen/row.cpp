@@ -1,6 +1,7 @@
 #include "input/layouts/screen/row.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 
@@ -9,6 +10,8 @@
 
 namespace gpudiag::input {
 namespace {
+
+constexpr std::size_t kMostBytes = 4 * kWidestScreen;
 
 /// Whether each byte is one column. Every input pays for this, so it takes eight bytes at a time.
 bool is_printable_ascii(std::string_view text) {
@@ -30,10 +33,13 @@ bool is_double_width(char32_t code) {
   return (code >= 0x2e80 && code <= 0xd7a3) || (code >= 0xff01 && code <= 0xff60) || code >= 0x1f300;
 }
 
+/// A carriage return starts again at the left, as progress bars do.
 void count_columns(Row& row) {
   constexpr std::size_t kTabStop = 8;
+  std::string_view rest = row.text.substr(row.text.rfind('\r') + 1);
+  if (rest.size() > kMostBytes) return;
   row.characters = row.cells = 0;
-  for (std::string_view rest = row.text; !rest.empty();) {
+  while (!rest.empty()) {
     std::size_t bytes = 1;
     if (rest.front() == '\x1b') {
       bytes = escape_sequence_length(rest);
@@ -52,26 +58,42 @@ void count_columns(Row& row) {
   }
 }
 
+void find_widths(Sample& sample) {
+  constexpr std::size_t kFullRowsPerWiderRow = 3;
+  std::array<std::uint32_t, kWidestScreen + 2> ending_at{};
+  for (const Row& row : sample.rows) ++ending_at[std::min(row.columns(), kWidestScreen + 1)];
+  std::size_t most = 0;
+  std::size_t wider = 0;
+  for (std::size_t width = kWidestScreen; width >= kNarrowestScreen; --width) {
+    wider += ending_at[width + 1];
+    const std::size_t full = ending_at[width];
+    // One or two rows that end just before a usual width have more likely lost a space.
+    const bool lost_spaces = is_usual_width(width) && ending_at[width - 1] > 0 && ending_at[width - 1] <= 2;
+    if (wider == 0 && sample.widest == 0 && (full > 0 || lost_spaces)) sample.widest = width;
+    if (full <= most || full < wider * kFullRowsPerWiderRow) continue;
+    sample.commonest = width == sample.widest ? 0 : width;
+    most = full;
+  }
+}
+
 }  // namespace
 
 Row::Row(std::string_view line) {
-  constexpr std::size_t kMostBytes = 4 * kWidestScreen;
   if (line.ends_with('\r')) line.remove_suffix(1);
   text = line.substr(0, line.find_last_not_of(' ') + 1);
   end_spaces = line.size() - text.size();
   characters = cells = text.size();
-  if (text.size() <= kMostBytes && !is_printable_ascii(text)) count_columns(*this);
+  if (text.size() > kMostBytes || !is_printable_ascii(text)) count_columns(*this);
 }
 
-Rows split_rows(std::string_view sample) {
-  Rows rows;
-  rows.reserve(sample.size() / kNarrowestScreen + 1);
-  while (!sample.empty()) {
-    const std::size_t end = std::min(sample.find('\n'), sample.size());
-    rows.emplace_back(sample.substr(0, end));
-    sample.remove_prefix(std::min(end + 1, sample.size()));
+Sample::Sample(std::string_view start) : text(start) {
+  rows.reserve(start.size() / kNarrowestScreen + 1);
+  while (!start.empty()) {
+    const std::size_t end = std::min(start.find('\n'), start.size());
+    rows.emplace_back(start.substr(0, end));
+    start.remove_prefix(std::min(end + 1, start.size()));
   }
-  return rows;
+  find_widths(*this);
 }
 
 }  // namespace gpudiag::input

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string_view>
 #include <vector>
@@ -20,7 +21,8 @@ struct Row {
 
   /// Programs disagree on what a column is, so any of the three measures will do.
   bool has_width(std::size_t width) const { return characters == width || cells == width || text.size() == width; }
-  bool is_wider_than(std::size_t width) const { return characters > width && cells > width; }
+  bool is_one_word() const { return text.find(' ', text.find_first_not_of(' ')) == std::string_view::npos; }
+  std::size_t columns() const { return std::min(characters, cells); }
 
   /// Without the spaces at its end.
   std::string_view text;
@@ -32,6 +34,16 @@ struct Row {
 
 using Rows = std::vector<Row>;
 
-Rows split_rows(std::string_view sample);
+/// The start of a file, by which its layout is judged.
+struct Sample {
+  explicit Sample(std::string_view start);
+
+  std::string_view text;
+  Rows rows;
+  /// The width of the widest row, and another at which most rows end while few pass it, as in a paste with prose
+  /// around it. Zero where there is none.
+  std::size_t widest = 0;
+  std::size_t commonest = 0;
+};
 
 }  // namespace gpudiag::input

@@ -5,15 +5,11 @@
 namespace gpudiag::input {
 
 std::unique_ptr<ByteSource> open_screen_copy(Stream& stream, std::string_view sample, const Layer& layer) {
-  const Rows rows = split_rows(sample);
-  if (auto source = open_cut_lines(stream, rows, layer)) return source;
-  LineStarts starts;
-  const std::optional<Edge> edge = find_edge(rows, starts);
-  // A mail program's few breaks can look like a terminal's. Kernel lines show the difference best.
-  if (!edge || !edge->between_words) {
-    if (auto source = open_wrapped_kernel_lines(stream, rows, edge.has_value())) return source;
+  const Sample rows(sample);
+  for (const auto open : {open_marked_cuts, open_wrapped_lines, open_unmarked_cuts}) {
+    if (auto source = open(stream, rows, layer)) return source;
   }
-  return edge ? open_wrapped_lines(stream, *edge, std::move(starts)) : nullptr;
+  return nullptr;
 }
 
 }  // namespace gpudiag::input

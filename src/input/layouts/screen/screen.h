@@ -4,17 +4,20 @@
 
 #include "input/bytes/ledger.h"
 #include "input/bytes/stream.h"
-#include "input/layouts/screen/edge.h"
+#include "input/layouts/screen/row.h"
 
 namespace gpudiag::input {
 
-// What a screen's right edge does to a log. Those that take a sample give null if it does not show their layout.
+// What a screen's right edge does to a log. Each gives null if the sample does not show its layout.
 
 /// Lines that a pager or `systemctl status` shortened
-std::unique_ptr<ByteSource> open_cut_lines(Stream& stream, const Rows& sample, const Layer& layer);
-/// Any text that a terminal or a mail program wrapped as a whole, at an edge that find_edge() gave
-std::unique_ptr<ByteSource> open_wrapped_lines(Stream& stream, Edge edge, LineStarts starts);
-/// Kernel lines that stand wrapped among text that is not
-std::unique_ptr<ByteSource> open_wrapped_kernel_lines(Stream& stream, const Rows& sample, bool only_between_words);
+std::unique_ptr<ByteSource> open_marked_cuts(Stream& stream, const Sample& sample, const Layer& layer);
+/// Lines that a terminal or a mail program wrapped
+std::unique_ptr<ByteSource> open_wrapped_lines(Stream& stream, const Sample& sample, const Layer& layer);
+/// Lines that `cut -c`, `ps` or the like shortened. The rows of a wrapped text would pass for these too.
+std::unique_ptr<ByteSource> open_unmarked_cuts(Stream& stream, const Sample& sample, const Layer& layer);
+
+/// engine/broken_lines.h knows the problems that these report by their wording.
+constexpr std::string_view kHowToSave = "COMMAND > FILE, not from the screen";
 
 }  // namespace gpudiag::input

@@ -1,14 +1,20 @@
+#include <fmt/core.h>
+
 #include "input/layouts/rewriter.h"
+#include "input/layouts/screen/breaks.h"
 #include "input/layouts/screen/edge.h"
 #include "input/layouts/screen/screen.h"
 
 namespace gpudiag::input {
 namespace {
 
+/// Few lines fill their last row by chance. If more seem to, they were cut, or their rests were taken for lines.
+constexpr std::uint64_t kJoinsPerFullLine = 8;
+
 class WrappedLines : public Rewriter {
  public:
-  WrappedLines(Stream& stream, Edge edge, LineStarts starts)
-      : Rewriter(stream), edge_(edge), starts_(std::move(starts)) {}
+  WrappedLines(Stream& stream, Edge edge, const Layer& layer)
+      : Rewriter(stream), edge_(std::move(edge)), layer_(layer) {}
 
  private:
   bool step() override {
@@ -18,13 +24,14 @@ class WrappedLines : public Rewriter {
     // Spaces that are surely there speak for a break before an indented row.
     const std::size_t sure_spaces = edge_.spaces_are_true ? gap.value_or(0) : 0;
     line_.append(sure_spaces, ' ');
-    if (gap && line_.size() < kMaxLineBytes && !row.is_wider_than(edge_.width) &&
-        !starts_.starts_line(line_, row.text)) {
+    if (gap && line_.size() < kMaxLineBytes && edge_.goes_on(line_, above_, row)) {
       line_.append(*gap - sure_spaces, ' ').append(row.text);
+      ++joined_;
     } else {
+      if (gap == 0U && !ends_cleanly(above_.text)) ++left_;
       if (number_ > 0) write(number_, "", line_);
-      if (!text) fill_to_last_line();
-      if (!gap) starts_.learn(row.text);
+      if (!text) finish();
+      edge_.learn(above_, row);
       line_ = row.text;
       number_ = lines_read();
     }
@@ -34,18 +41,30 @@ class WrappedLines : public Rewriter {
     return text.has_value();
   }
 
+  void finish() {
+    fill_to_last_line();
+    if (!edge_.is_doubtful && left_ * kJoinsPerFullLine <= joined_) return;
+    layer_.report(
+        fmt::format("seems wrapped {} column {}, and some lines may be joined wrongly or left broken; save it with {}, "
+                    "and mail it as an attachment",
+                    edge_.between_words ? "between words near" : "at", edge_.width, kHowToSave));
+  }
+
   Edge edge_;
-  LineStarts starts_;
+  const Layer& layer_;
   std::string line_;
   std::uint64_t number_ = 0;
+  std::uint64_t joined_ = 0;
+  std::uint64_t left_ = 0;
   Row above_;
   std::string above_text_;
 };
 
 }  // namespace
 
-std::unique_ptr<ByteSource> open_wrapped_lines(Stream& stream, Edge edge, LineStarts starts) {
-  return std::make_unique<WrappedLines>(stream, edge, std::move(starts));
+std::unique_ptr<ByteSource> open_wrapped_lines(Stream& stream, const Sample& sample, const Layer& layer) {
+  std::optional<Edge> edge = find_edge(sample);
+  return edge ? std::make_unique<WrappedLines>(stream, std::move(*edge), layer) : nullptr;
 }
 
 }  // namespace gpudiag::input

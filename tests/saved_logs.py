@@ -1,0 +1,34 @@
+"""The samples as texts, to be saved in one way or another."""
+
+import gzip
+
+from harness import SAMPLES, analyze
+
+LARGEST_SAMPLE = 400_000
+
+
+def read_logs():
+    """The samples that are plain text, apart from JSON documents, which are read as whole files."""
+    logs = {}
+    for path in sorted(SAMPLES.rglob("*")):
+        if path.is_file() and path.suffix in (".log", ".txt", ".out", ".gz"):
+            data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+            if len(data) <= LARGEST_SAMPLE and b"\0" not in data:
+                logs[str(path.relative_to(SAMPLES))] = data.decode(errors="replace")
+    return logs
+
+
+LOGS = read_logs()
+
+
+def each_line(change):
+    return lambda text: "".join(change(line) + "\n" for line in text.splitlines())
+
+
+def wrapped(width, copy=lambda row: row):
+    return each_line(lambda line: "\n".join(copy(line[at : at + width]) for at in range(0, len(line) or 1, width)))
+
+
+def verdict(data):
+    report = analyze(data)
+    return [(found["cause"], found["confidence"], found["ranks"]) for found in report["diagnoses"]], report["xids"]
