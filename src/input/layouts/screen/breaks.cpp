@@ -78,7 +78,7 @@ bool closes_what_is_open(std::string_view row, std::string_view next) {
 bool splits_a_word(std::string_view row, std::string_view next) {
   const char first = next.front();
   const char second = Cursor(next).peek(1);
-  if (first == ' ') return is_lower(second) || is_digit(second);
+  if (first == ' ') return is_alpha(second) || is_digit(second);
   if (is_one_of(first, ",.:;)]}_='\"")) return true;
   if (is_upper(first)) return is_upper(row.back()) && !is_lower(second);
   // A word before a colon labels a line.
@@ -128,6 +128,8 @@ int weigh_loose_end(const Sample& sample, const Row& row) {
   const bool is_open = leaves_open(row.text);
   // A progress bar fills the screen.
   if (contains(row.text, "%|") || contains(row.text, "\r")) return 0;
+  // A container's runtime stores a long line in pieces of one size.
+  if (contains(row.text, " stdout P ") || contains(row.text, " stderr P ")) return 0;
   // The last column of a table may be set flush right.
   if (!is_open && (contains(tail(row.text, kLastColumns), "  ") || contains(trim_left(row.text), "\t"))) return 0;
   if (!is_log_line(row.text)) return contains(row.text, " ") ? 1 : 0;

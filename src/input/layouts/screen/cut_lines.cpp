@@ -34,7 +34,7 @@ bool is_stray_mark(std::string_view row) {
     if (row.ends_with(arrow)) return false;
   }
   const auto count = [&](char c) { return std::count(row.begin(), row.end(), c); };
-  return count('<') != count('>') || count('(') > count(')') || count('[') > count(']');
+  return count('<') != count('>') || count('(') > count(')') || count('[') > count(']') + count('\x1b');
 }
 
 /// systemctl keeps the last tenth of the room for the end of a message.
