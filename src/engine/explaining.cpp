@@ -30,8 +30,8 @@ std::vector<Run> runs_of(std::vector<Finding>& findings) {
 /// Findings to search by place, strongest first.
 class Explainers {
  public:
-  Explainers(std::vector<const Finding*> findings, Scope scope)
-      : findings_(std::move(findings)), index_(sort(), scope) {}
+  Explainers(std::vector<const Finding*> findings, const Reach& reach)
+      : findings_(std::move(findings)), index_(sort(), reach) {}
 
   template <typename Fits>
   const Finding* find(const Finding& symptom, Fits fits) const {
@@ -63,7 +63,7 @@ void replace_fallbacks(std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
     if (!finding.rule->fallback && (finding.lead != nullptr || finding.rule->harmless)) better.push_back(&finding);
   }
-  const Explainers explainers(std::move(better), Scope::kLine);
+  const Explainers explainers(std::move(better), {.scope = Scope::kLine});
   for (Finding& finding : findings) {
     if (!finding.rule->fallback) continue;
     const Finding* replacement =
@@ -120,7 +120,7 @@ void apply_explained_by(const Link& link, Run symptoms, const std::vector<Run>& 
     }
   }
   if (causes.empty()) return;
-  const Explainers explainers(std::move(causes), link.reach.scope);
+  const Explainers explainers(std::move(causes), link.reach);
   for (Finding& symptom : symptoms) {
     if (!needs_explanation(symptom)) continue;
     symptom.explained_by = explainers.find(symptom, [&](const Finding& cause) {
@@ -135,7 +135,7 @@ void apply_explains(const Link& link, Run own, const std::vector<Run>& runs) {
   for (const Finding& finding : own) {
     if (can_explain(finding)) causes.push_back(&finding);
   }
-  const Explainers explainers(std::move(causes), link.reach.scope);
+  const Explainers explainers(std::move(causes), link.reach);
   for (const Run& run : runs) {
     if (run.data() == own.data() || !may_select_run(link, run)) continue;
     for (Finding& symptom : run) {

@@ -131,7 +131,7 @@ class RuleMatcher {
     for (const Event* event : events_for(join.matcher)) {
       if (hold(pool.conditions.early, *event, Finding{.event = event})) pool.events.push_back(event);
     }
-    pool.index.emplace(pool.events, join.reach.scope);
+    pool.index.emplace(pool.events, join.reach);
     return pool;
   }
 

@@ -27,34 +27,49 @@ bool same_source(const Event& a, const Event& b) {
   return a.origin.section == b.origin.section && a.where.input == b.where.input;
 }
 
+/// Numbers for them, since each record is compared with hundreds.
+struct SourceIds {
+  std::size_t input = 0;
+  std::size_t source = 0;
+};
+
 struct Original {
   Event* event = nullptr;
+  std::size_t input = 0;
   std::set<std::size_t> sources;
 };
 
-bool is_copy(const Original& original, const Event& other, std::size_t source) {
+bool clocks_agree(const Original& original, const Event& other, SourceIds ids) {
   const Event& first = *original.event;
   const Origin& a = first.origin;
   const Origin& b = other.origin;
-  if (!a.host.empty() && !b.host.empty() && a.host != b.host) return false;
-  const bool new_source = !original.sources.contains(source);
-  const bool same_boot_of_report = new_source && first.where.input == other.where.input && a.boot == b.boot;
+  const auto is_new_source = [&] { return !original.sources.contains(ids.source); };
+  const bool same_boot_of_report = original.input == ids.input && is_new_source() && a.boot == b.boot;
   if (a.uptime && b.uptime) {
     return std::abs(*a.uptime - *b.uptime) < kUptimeSlackSeconds ||
            (same_boot_of_report && overlap(*a.uptime, first.last_uptime, *b.uptime, other.last_uptime, 0));
   }
-  if (a.time && b.time && a.year_missing == b.year_missing && new_source &&
-      overlap(*a.time, first.last_time, *b.time, other.last_time, kWallClockSlackSeconds)) {
+  if (a.time && b.time && a.year_missing == b.year_missing &&
+      overlap(*a.time, first.last_time, *b.time, other.last_time, kWallClockSlackSeconds) && is_new_source()) {
     return true;
   }
   // With no clock in common, or clocks that disagree, each section of a report lists the boot's records once.
   return same_boot_of_report;
 }
 
-void absorb(Original& original, Event& copy) {
+bool is_copy(const Original& original, const Event& other, SourceIds ids) {
+  const std::string& host = original.event->origin.host;
+  return clocks_agree(original, other, ids) && (host.empty() || other.origin.host.empty() || host == other.origin.host);
+}
+
+void absorb(Original& original, Event& copy, SourceIds ids) {
+  original.sources.insert(ids.source);
   Event& kept = *original.event;
   // Only the section with the kernel's own buffer has the unfiltered lines around a record.
-  if (copy.origin.section == "dmesg") std::swap(kept, copy);
+  if (copy.origin.section == "dmesg") {
+    std::swap(kept, copy);
+    original.input = ids.input;
+  }
   kept.count = std::max(kept.count, copy.count);
   if (kept.origin.host.empty()) kept.origin.host = copy.origin.host;
   if (!kept.origin.time) {
@@ -79,19 +94,19 @@ void absorb(Original& original, Event& copy) {
 
 void drop_copies(Evidence& evidence) {
   std::unordered_map<std::string, std::vector<Original>> originals;
+  std::map<std::string, std::size_t> inputs;
   std::map<Source, std::size_t> sources;
   for (Event& event : evidence.events) {
     if (!event.is_kernel_record) continue;
     std::vector<Original>& alike = originals[identity_of(event)];
-    const std::size_t source =
-        sources.try_emplace({event.where.input, event.origin.section}, sources.size()).first->second;
+    const SourceIds ids{inputs.try_emplace(event.where.input, inputs.size()).first->second,
+                        sources.try_emplace({event.where.input, event.origin.section}, sources.size()).first->second};
     const auto original =
-        std::find_if(alike.begin(), alike.end(), [&](const Original& o) { return is_copy(o, event, source); });
+        std::find_if(alike.begin(), alike.end(), [&](const Original& o) { return is_copy(o, event, ids); });
     if (original != alike.end()) {
-      original->sources.insert(source);
-      absorb(*original, event);
+      absorb(*original, event, ids);
     } else if (alike.size() < kMaxComparedCopies) {
-      alike.push_back({&event, {source}});
+      alike.push_back({&event, ids.input, {ids.source}});
     }
   }
   std::erase_if(evidence.events, [](const Event& event) { return event.kind.empty(); });

@@ -170,3 +170,27 @@ def test_check_runs_the_examples(site):
 def test_the_built_in_rules_pass_their_examples():
     done = run("rules", "check", timeout=600)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_cause_is_found_among_those_of_thousands_of_other_gpus(site):
+    options = site(
+        *(rule(f"cause-{kind}", rf"gadget-{kind} (?P<gpu>\S+)") for kind in "abc"),
+        rule(
+            "symptom",
+            r"widget (?P<gpu>\S+)",
+            'explained_by = [{ rule = ["cause-a", "cause-b", "cause-c"], scope = "gpu" }]',
+            cause="platform.limits",
+        ),
+    )
+    log = "".join(f"gadget-{'abc'[gpu // 1500]} {gpu}\n" for gpu in range(4500))
+    assert "platform.limits" not in causes(log + "widget 4499\n", *options)
+    assert "platform.limits" in causes(log + "widget 4500\n", *options)
+
+
+@pytest.mark.parametrize(("second", "is_explained"), [(2005, True), (2006, False)])
+def test_a_window_of_time_among_many_causes(site, second, is_explained):
+    link = 'explained_by = [{ rule = "cause", scope = "boot", within = 5 }]'
+    options = site(rule("cause", r"gadget (?P<n>\d+)"), rule("symptom", "widget", link, cause="platform.limits"))
+    lines = sorted([*((100 * n, f"gadget {n}") for n in range(40)), (second, "widget")])
+    log = "".join(f"[{time:5}.000000] {text}\n" for time, text in lines)
+    assert ("platform.limits" not in causes(log, *options)) == is_explained
