@@ -236,3 +236,21 @@ def test_a_deep_pickle(tmp_path):
     )
     (tmp_path / "dmesg").write_bytes(XID)
     assert problems_beside_the_xid(tmp_path) == ""
+
+
+@pytest.mark.parametrize(
+    ("unit", "problem"),
+    [(b"(", "nested too deeply"), (b"N", "too long a list"), (b"(" + b"N" * 998 + b"e", "too many values")],
+    ids=["marks", "values", "items"],
+)
+def test_a_pickle_that_repeats_one_thing(unit, problem, tmp_path):
+    (tmp_path / "trace_0").write_bytes(b"\x80\x02X\x09\0\0\0pg_config]" + unit * (30_000_000 // len(unit)))
+    (tmp_path / "dmesg").write_bytes(XID)
+    assert problem in problems_beside_the_xid(tmp_path)
+
+
+def test_a_recorder_dump_that_is_too_large_is_not_loaded(tmp_path):
+    (tmp_path / "trace_0").write_bytes(b"\x80\x02X\x09\0\0\0pg_config")
+    os.truncate(tmp_path / "trace_0", 256 * MEBIBYTE + 1)
+    (tmp_path / "dmesg").write_bytes(XID)
+    assert "larger than 256 MiB" in problems_beside_the_xid(tmp_path)

@@ -9,6 +9,8 @@ namespace {
 
 /// About 300 MB of memory, and fifty times what PyTorch's default buffer of 2,000 entries needs.
 constexpr std::size_t kMostNodes = 4'000'000;
+/// Nulls, and a pickle's references to earlier values, take room in a container but need no node.
+constexpr std::size_t kMostItems = 16'000'000;
 constexpr std::size_t kMostMembers = 1000;
 constexpr std::size_t kLongestNumber = 20;
 
@@ -28,6 +30,7 @@ void Document::append(Id container, Id item) {
   if (type(container) != Type::kList && type(container) != Type::kMap) {
     throw std::runtime_error("the pickle adds an item to something that is no list or dict");
   }
+  if (++items_ > kMostItems) throw std::runtime_error("the flight-recorder dump holds too many values");
   nodes_[container].items.push_back(item);
 }
 

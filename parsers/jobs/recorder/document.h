@@ -46,6 +46,7 @@ class Document {
   Id add(Node node);
 
   std::vector<Node> nodes_;
+  std::size_t items_ = 0;
 };
 
 /// Reads protocols 2 to 5. It imports and calls nothing: an opcode that would throws std::runtime_error, as damage

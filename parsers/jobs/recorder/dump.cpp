@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <stdexcept>
 
@@ -176,15 +175,15 @@ class Dump {
 };
 
 std::string read_all(int descriptor) {
-  std::string bytes;
-  std::array<char, 65536> block{};
-  while (bytes.size() <= kLargestDump) {
-    const ssize_t size = pread(descriptor, block.data(), block.size(), static_cast<off_t>(bytes.size()));
-    if (size < 0) throw std::runtime_error("cannot read the flight-recorder dump");
-    if (size == 0) return bytes;
-    bytes.append(block.data(), static_cast<std::size_t>(size));
+  const auto size = static_cast<std::size_t>(std::max<off_t>(lseek(descriptor, 0, SEEK_END), 0));
+  if (size > kLargestDump) throw std::runtime_error("the flight-recorder dump is larger than 256 MiB");
+  std::string bytes(size, '\0');
+  for (std::size_t done = 0; done < size;) {
+    const ssize_t more = pread(descriptor, bytes.data() + done, size - done, static_cast<off_t>(done));
+    if (more <= 0) throw std::runtime_error("cannot read the flight-recorder dump");
+    done += static_cast<std::size_t>(more);
   }
-  throw std::runtime_error("the flight-recorder dump is larger than 256 MiB");
+  return bytes;
 }
 
 template <Document (*read)(std::string_view)>

@@ -11,6 +11,9 @@ namespace {
 using Id = Document::Id;
 using Type = Document::Type;
 
+/// Of marks, and of values that are in no container yet.
+constexpr std::size_t kMostOpen = 1'000'000;
+
 /// The opcodes for plain data, named as in Python's pickletools.
 enum class Op : unsigned char {
   kProto = 0x80,
@@ -56,6 +59,7 @@ class Unpickler {
       if (!push_scalar(op) && !build_container(op) && !keep_books(op)) {
         fail(fmt::format("opcode 0x{:02x} is not plain data", static_cast<unsigned>(op)));
       }
+      if (stack_.size() + marks_.size() > kMostOpen) fail("it is nested too deeply, or has too long a list");
     }
     document_.root = stack_[first_of_top(1)];
     return std::move(document_);
