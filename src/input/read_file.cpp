@@ -14,6 +14,7 @@
 #include "input/bytes/xz.h"
 #include "input/input.h"
 #include "input/layouts/apport.h"
+#include "input/layouts/mail.h"
 #include "input/text/text.h"
 
 namespace gpudiag {
@@ -114,6 +115,8 @@ class Unpacker {
       read_packed(stream, kind, layer);
     } else if (ApportReport::recognises(head)) {
       read_apport(stream, layer);
+    } else if (layer.depth < kMaxLayers && Mail::recognises(stream)) {
+      read_mail(stream, layer);
     } else if (visitor_.wants_file(head)) {
       read_whole(stream, head, layer, seekable);
     } else {
@@ -165,6 +168,21 @@ class Unpacker {
     const Layer member = layer.member("CoreDump");
     FileSource packed(core->number(), member);
     read(packed, member);
+  }
+
+  void read_mail(Stream& stream, const Layer& layer) {
+    Mail mail(stream);
+    bool found = false;
+    while (const std::optional<Mail::Part> part = mail.next_part()) {
+      layer.ledger.count_member();
+      if (layer.ledger.stopped()) return;
+      const Layer member = part->name.empty() ? layer.inner() : layer.member(part->name);
+      if (part->is_html) member.report("is HTML, whose markup can hide lines; give the log as plain text");
+      read(mail, member);
+      drain(mail);
+      found = true;
+    }
+    if (!found) layer.report("is an e-mail with no text");
   }
 
   void read_whole(Stream& stream, std::string_view head, const Layer& layer, std::optional<int> seekable) {

@@ -11,6 +11,7 @@ import tarfile
 import tempfile
 import zipfile
 from collections import defaultdict
+from email.message import EmailMessage
 from pathlib import Path
 
 import tomllib
@@ -71,6 +72,13 @@ def wrapped(log):
     yield b"start\n" + log.encode("utf-16") + log.encode()
     output = {"output_type": "stream", "text": log.splitlines(keepends=True)}
     yield json.dumps({"cells": [{"cell_type": "code", "outputs": [output]}], "nbformat": 4}, indent=1).encode()
+    yield log.replace("\n", "<br>^M\n").encode()
+    yield f"python : a\nAt line:1\n+ a\n  + FullyQualifiedErrorId : NativeCommandError\n \n{log}".encode()
+    mail = EmailMessage()
+    mail.set_content(log, cte="quoted-printable")
+    mail.add_alternative(log, subtype="html")
+    mail.add_attachment(gzip.compress(log.encode()), "application", "gzip", filename="dmesg.gz")
+    yield b"From a\n" + bytes(mail)
     yield b"ProblemType: Crash\nSignal: 11\nCoreDump: base64\n H4sICAAAAAAC/0NvcmVEdW1wAA==\n AwAAAAAAAAAAAA==\n"
 
 

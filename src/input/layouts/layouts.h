@@ -34,4 +34,7 @@ inline std::unique_ptr<ByteSource> open_layout(Stream& stream, std::string_view 
   return nullptr;
 }
 
+/// Passes on a long text of no layout, and reports a problem if it ends in numbered lines, as after a paste.
+std::unique_ptr<ByteSource> watch_for_numbered_end(ByteSource& source, const Layer& layer);
+
 }  // namespace gpudiag::input

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "base/lines.h"
 #include "input/layouts/layouts.h"
 #include "input/layouts/rewriter.h"
 #include "input/prefixes/cursor.h"
@@ -108,7 +111,41 @@ class NumberedLines : public Rewriter {
   Run run_;
 };
 
+class EndWatcher : public ByteSource {
+ public:
+  EndWatcher(ByteSource& source, const Layer& layer) : source_(source), layer_(layer) {}
+
+  std::string_view read() override {
+    const std::string_view bytes = source_.read();
+    if (bytes.empty()) judge_end();
+    end_ += bytes.substr(bytes.size() - std::min(bytes.size(), kEndBytes));
+    end_.erase(0, end_.size() - std::min(end_.size(), kEndBytes));
+    return bytes;
+  }
+
+ private:
+  static constexpr std::size_t kEndBytes = 2048;
+  static constexpr std::size_t kEndLines = 7;
+
+  void judge_end() {
+    std::size_t start = end_.size();
+    for (std::size_t i = 0; i < kEndLines && start > 0; ++i) start = start_of_line(end_, start - 1);
+    if (is_numbered(std::string_view(end_).substr(start))) {
+      layer_.report("ends in lines numbered by grep -n, which may be misread there; give them as a file of their own");
+    }
+    end_.clear();
+  }
+
+  ByteSource& source_;
+  const Layer& layer_;
+  std::string end_;
+};
+
 }  // namespace
+
+std::unique_ptr<ByteSource> watch_for_numbered_end(ByteSource& source, const Layer& layer) {
+  return std::make_unique<EndWatcher>(source, layer);
+}
 
 std::unique_ptr<ByteSource> open_numbered_lines(Stream& stream, std::string_view sample, const Layer& /*layer*/) {
   return is_numbered(sample) ? std::make_unique<NumberedLines>(stream) : nullptr;

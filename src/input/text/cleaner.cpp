@@ -32,9 +32,11 @@ std::optional<std::string_view> plain_form(char32_t code) {
       return "";
     case U'‘':
     case U'’':
+    case U'‚':
       return "'";
     case U'“':
     case U'”':
+    case U'„':
       return "\"";
     case 0x2010:
     case 0x2011:
@@ -49,14 +51,17 @@ std::optional<std::string_view> plain_form(char32_t code) {
   }
 }
 
-/// The character that an HTML entity at the start of `text` stands for.
-std::optional<Character> entity_at(std::string_view text) {
-  constexpr std::size_t kLongestEntity = 10;
-  constexpr std::array<std::pair<std::string_view, char32_t>, 6> kNamed{
-      {{"lt", '<'}, {"gt", '>'}, {"amp", '&'}, {"quot", '"'}, {"apos", '\''}, {"nbsp", ' '}}};
-  const std::size_t end = text.substr(0, kLongestEntity).find(';');
+/// The character that an HTML entity stands for, if `text` starts with what follows its `&`.
+std::optional<Character> entity_name_at(std::string_view text) {
+  constexpr std::size_t kLongestName = 9;
+  static constexpr auto kNamed = std::to_array<std::pair<std::string_view, char32_t>>(
+      {{"lt", '<'},     {"gt", '>'},     {"amp", '&'},    {"quot", '"'},    {"apos", '\''},
+       {"nbsp", ' '},   {"ensp", ' '},   {"emsp", ' '},   {"thinsp", ' '},  {"ldquo", U'“'},
+       {"rdquo", U'”'}, {"bdquo", U'„'}, {"lsquo", U'‘'}, {"rsquo", U'’'},  {"sbquo", U'‚'},
+       {"ndash", U'–'}, {"mdash", U'—'}, {"minus", '-'},  {"hellip", U'…'}, {"shy", 0xad}});
+  const std::size_t end = text.substr(0, kLongestName).find(';');
   if (end == std::string_view::npos) return std::nullopt;
-  std::string_view name = text.substr(1, end - 1);
+  std::string_view name = text.substr(0, end);
   for (const auto& [known, code] : kNamed) {
     if (name == known) return Character{code, end + 1};
   }
@@ -65,6 +70,17 @@ std::optional<Character> entity_at(std::string_view text) {
       consume(name, "x") ? parse_hex(name).value_or(0) : static_cast<std::uint64_t>(parse_int(name).value_or(0));
   if (code < ' ' || code > 0x10ffff) return std::nullopt;
   return Character{static_cast<char32_t>(code), end + 1};
+}
+
+/// What the `&` at the start of `text` stands for. Each forum or ticket system on the way may have escaped it again.
+Character unescape(std::string_view text) {
+  Character character{'&', 1};
+  while (character.code == '&') {
+    const std::optional<Character> named = entity_name_at(text.substr(character.bytes));
+    if (!named) break;
+    character = {named->code, character.bytes + named->bytes};
+  }
+  return character;
 }
 
 constexpr std::size_t kBlockElementBytes = 3;
@@ -89,7 +105,8 @@ class LineCleaner {
   LineCleaner(std::string_view line, std::string& kept) : line_(line), mangled_(line), kept_(kept) {}
 
   void run() {
-    for (std::size_t at = 0; at < line_.size();) {
+    // UTF-16 that was appended to a long text has lost its NULs by now, but not its byte-order mark.
+    for (std::size_t at = line_.starts_with("\xff\xfe") ? 2 : 0; at < line_.size();) {
       const std::size_t end = end_of_sound_text(at);
       kept_.append(line_, at, end - at);
       at = end < line_.size() ? end + repair(end) : end;
@@ -126,7 +143,7 @@ class LineCleaner {
       case '[':
         return drop_mangled_code(at);
       case '&':
-        return append(entity_at(rest).value_or(Character{'&'}));
+        return append(unescape(rest));
       default:
         return append(first_character(rest));
     }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/strings.h"
+#include "input/layouts/decorations.h"
 #include "input/layouts/layouts.h"
 #include "input/text/cleaner.h"
 #include "input/text/lines.h"
@@ -55,6 +56,15 @@ std::optional<std::string_view> why_no_text(std::string_view sample) {
   return std::nullopt;
 }
 
+void read_lines(Stream& stream, const Layer& layer, InputVisitor& visitor) {
+  const std::string_view sample = stream.head(kSampleBytes);
+  std::unique_ptr<ByteSource> rewritten = open_layout(stream, sample, layer);
+  if (!rewritten && sample.size() == kSampleBytes) rewritten = watch_for_numbered_end(stream, layer);
+  LineSplitter lines(rewritten ? *rewritten : stream, layer);
+  Cleaner text(lines);
+  visitor.on_text(layer.name, text);
+}
+
 void read_utf8(Stream& stream, const Layer& layer, InputVisitor& visitor) {
   constexpr std::string_view kByteOrderMark = "\ufeff";
   if (stream.head(kByteOrderMark.size()) == kByteOrderMark) stream.skip(kByteOrderMark.size());
@@ -64,10 +74,10 @@ void read_utf8(Stream& stream, const Layer& layer, InputVisitor& visitor) {
   }
   const std::string_view sample = stream.head(kSampleBytes);
   if (const auto problem = why_no_text(sample)) return layer.report(std::string(*problem));
-  const std::unique_ptr<ByteSource> rewritten = open_layout(stream, sample, layer);
-  LineSplitter lines(rewritten ? *rewritten : stream, layer);
-  Cleaner text(lines);
-  visitor.on_text(layer.name, text);
+  const std::unique_ptr<ByteSource> undecorated = open_decorated(stream, sample);
+  if (!undecorated) return read_lines(stream, layer, visitor);
+  Stream bare(*undecorated);
+  read_lines(bare, layer, visitor);
 }
 
 }  // namespace

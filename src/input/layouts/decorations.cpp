@@ -1,0 +1,101 @@
+#include "input/layouts/decorations.h"
+
+#include <array>
+
+#include "base/lines.h"
+#include "base/strings.h"
+#include "input/layouts/rewriter.h"
+
+namespace gpudiag::input {
+namespace {
+
+std::string_view without_spelled_end(std::string_view line) {
+  constexpr std::array<std::string_view, 4> kEnds{"^M", "<br>", "<br/>", "<br />"};
+  for (const std::string_view end : kEnds) {
+    while (line.ends_with(end)) line.remove_suffix(end.size());
+  }
+  return line;
+}
+
+bool has_spelled_end(std::string_view sample) {
+  for (const std::string_view start : {"^M", "<br"}) {
+    for (std::size_t at = find_part(sample, start); at < sample.size(); at = find_part(sample, start)) {
+      const std::string_view rest_of_line = before(sample.substr(at), "\n");
+      const std::string_view text = trim_right(rest_of_line);
+      if (without_spelled_end(text).size() < text.size()) return true;
+      sample.remove_prefix(at + rest_of_line.size());
+    }
+  }
+  return false;
+}
+
+/// A browser saves a page of plain text with its first and last line on the lines of these tags.
+std::string_view without_page_tags(std::string_view line) {
+  if (line.starts_with('<') && contains(line, "<pre")) line = after(after(line, "<pre"), ">");
+  return before(line, "</pre>");
+}
+
+class ViewerMarks : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+ private:
+  bool step() override {
+    const std::optional<std::string_view> line = read_line();
+    if (line) write(lines_read(), "", without_spelled_end(trim_right(without_page_tags(*line))));
+    return line.has_value();
+  }
+};
+
+constexpr std::string_view kEndOfRecord = "+ FullyQualifiedErrorId : NativeCommandError";
+
+/// `python : TEXT`, a line with the position in the user's language, `+ COMMAND`, and more up to kEndOfRecord.
+class PowerShellRecords : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+ private:
+  bool step() override {
+    const std::optional<std::string_view> line = read_line();
+    if (!line) return false;
+    std::string_view text = line->substr(before(*line, " ").size());
+    if (in_record_ && stream().head(2) == "+ ") {
+      skip_rest_of_record();
+    } else if (!in_record_ && consume(text, " : ") && record_follows()) {
+      in_record_ = true;
+      write(lines_read(), "", text);
+    } else {
+      write(lines_read(), "", *line);
+    }
+    return true;
+  }
+
+  /// The text may be wrapped, so the command can be a few lines down.
+  bool record_follows() {
+    constexpr std::size_t kLongestRecord = 2048;
+    constexpr std::size_t kMostLinesToCommand = 4;
+    const std::string_view ahead = stream().head(kLongestRecord);
+    const std::string_view to_command = before(ahead, "\n+ ");
+    return contains(ahead.substr(to_command.size()), kEndOfRecord) && count_lines(to_command) < kMostLinesToCommand;
+  }
+
+  void skip_rest_of_record() {
+    std::optional<std::string_view> line = read_line();
+    while (line && !contains(*line, kEndOfRecord)) line = read_line();
+    if (trim(before(stream().head(3), "\n")).empty()) read_line();
+    fill_to_last_line();
+    in_record_ = false;
+  }
+
+  bool in_record_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ByteSource> open_decorated(Stream& stream, std::string_view sample) {
+  const bool is_page = sample.starts_with('<') && contains(sample, "<pre");
+  if (is_page || has_spelled_end(sample)) return std::make_unique<ViewerMarks>(stream);
+  return contains(sample, kEndOfRecord) ? std::make_unique<PowerShellRecords>(stream) : nullptr;
+}
+
+}  // namespace gpudiag::input

@@ -1,0 +1,151 @@
+"""What browsers, editors, PowerShell and mail programs do to a log, and layouts that start late in a file."""
+
+import gzip
+import html
+import json
+import re
+from email import policy
+from email.message import EmailMessage
+
+import pytest
+from harness import SAMPLES, analyze, events
+
+LOGS = [
+    "distributed/gloo-one-rank-sleeps.log",
+    "errors/cuda-in-worker.log",
+    "kernel/hung-on-nfs.log",
+    "pytorch/bad-pointer-in-backward.gdb.txt",
+    "pytorch/segfault-on-backward-thread.txt",
+]
+XID = "[  812.400211] NVRM: Xid (PCI:0000:3b:00): 79, pid=4121, name=python3, GPU has fallen off the bus.\n"
+TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 3, in f\nKeyError: 7\n'
+LONG_LOG = "step 1 loss 0.5\n" * 20000
+
+
+def quotes(left, right):
+    return lambda text: re.sub(r'"([^"\n]*)"', rf"{left}\1{right}", text)
+
+
+def numbered(text):
+    return "".join(f"{number}:{line}" for number, line in enumerate(text.splitlines(True), 7))
+
+
+def error_record(text):
+    first, rest = text.split("\n", 1)
+    return (
+        f"python : {first}\nAt line:1 char:1\n+ python train.py > log.txt 2>&1\n+ ~~~~~~~~~~~~~~~\n"
+        "    + CategoryInfo          : NotSpecified: (:String) [], RemoteException\n"
+        f"    + FullyQualifiedErrorId : NativeCommandError\n \n{rest}"
+    )
+
+
+def mail(text, encoding="quoted-printable", subtype="plain"):
+    message = EmailMessage(policy.SMTP)
+    message["Subject"] = "It crashed again"
+    for hop in range(60):
+        message["Received"] = f"from relay{hop}.example.org by relay{hop + 1}.example.org with a rather long remark"
+    message.set_content(text, cte=encoding, subtype=subtype)
+    return message
+
+
+WAYS = {
+    "named entities": lambda text: quotes("&ldquo;", "&rdquo;")(text).replace("'", "&rsquo;"),
+    "escaped twice": lambda text: html.escape(html.escape(text)),
+    "German quotes": quotes("„", "“"),
+    "<br>": lambda text: html.escape(text).replace("\n", "<br>\n"),
+    "<br /> and CRLF": lambda text: html.escape(text).replace("\n", "<br />\r\n"),
+    "saved page": lambda text: f'<html><body><pre style="a">{html.escape(text).rstrip()}</pre></body></html>',
+    "cat -v": lambda text: text.replace("\n", "^M\n"),
+    "grep -n and cat -v": lambda text: numbered(text).replace("\n", "^M\n"),
+    "PowerShell's error record": lambda text: error_record(text).replace("\n", "\r\n").encode("utf-16"),
+    "mail, quoted-printable": lambda text: bytes(mail(text)),
+    "mail, base64": lambda text: bytes(mail(text, "base64")),
+    "reply": lambda text: bytes(mail("".join(f"> {line}" for line in text.splitlines(True)))),
+}
+
+
+def verdict(source):
+    return [(found["cause"], found["confidence"], found["ranks"]) for found in analyze(source)["diagnoses"]]
+
+
+def problems(source):
+    return " ".join(problem for entry in analyze(source)["inputs"] for problem in entry["problems"])
+
+
+def exceptions(source):
+    return [(e["fields"]["message"], len(e["stack"]), e["where"]["line"]) for e in events(source, "exception")]
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_every_way(name):
+    text, expected = (SAMPLES / name).read_text(), verdict(SAMPLES / name)
+    assert expected
+    assert [way for way, save in WAYS.items() if verdict(save(text)) != expected or problems(save(text))] == []
+
+
+@pytest.mark.parametrize("message", ["?a=1&lt=2&ldquo &copy;", "<br> is no ^Model", "<pre>a</pre>", "a=3D=", "a : b"])
+def test_a_message_that_only_looks_marked_up(message):
+    assert exceptions(TRACEBACK.replace("7", message)) == [(message, 1, 3)]
+
+
+def test_an_error_record_keeps_line_numbers_and_other_lines():
+    assert exceptions("Name : x\n" + error_record(TRACEBACK) + "\n" + TRACEBACK.replace("7", "8")) == [
+        ("7", 1, 10),
+        ("8", 1, 14),
+    ]
+
+
+def test_attachments_are_members_and_the_html_copy_is_passed_over():
+    message = mail(TRACEBACK)
+    message.add_alternative(f"<div>\n{TRACEBACK}</div>", subtype="html")
+    message.add_attachment(gzip.compress((LONG_LOG + XID).encode()), "application", "gzip", filename="dmesg.gz")
+    assert [entry["path"] for entry in analyze(bytes(message))["inputs"]] == ["stdin", "stdin/dmesg.gz"]
+    assert [(e["where"]["input"], e["where"]["line"]) for e in events(bytes(message), "xid")] == [
+        ("stdin/dmesg.gz", 20001)
+    ]
+    assert (exceptions(bytes(message)), problems(bytes(message))) == ([("7", 1, 3)], "")
+
+
+def test_each_mail_of_a_mailbox_is_read():
+    mailbox = b"".join(b"From a Mon Mar  2 2026\n" + bytes(m) for m in (mail(TRACEBACK, "base64"), mail(XID)))
+    assert (len(exceptions(mailbox)), len(events(mailbox, "xid"))) == (1, 1)
+
+
+def test_a_mail_in_html_alone_is_a_problem():
+    assert "is HTML" in problems(bytes(mail(XID, subtype="html")))
+
+
+def test_headers_that_are_no_mail_stay_lines_of_the_log():
+    assert [e["where"]["line"] for e in events(f"Content-Type: text/plain\nNVRM: {XID[21:]}\nend\n", "xid")] == [2]
+
+
+def test_utf16_appended_to_a_long_log():
+    assert exceptions(LONG_LOG.encode() + TRACEBACK.encode("utf-16")) == [("7", 1, 20003)]
+
+
+LATE = [
+    (json.dumps({"log": XID, "stream": "stderr"}, separators=",:") + "\n", "", "Docker"),
+    (json.dumps({"__REALTIME_TIMESTAMP": "1", "MESSAGE": XID}) + "\n", "", "journal"),
+    (f"__REALTIME_TIMESTAMP=1\nMESSAGE={XID}", "", "journal"),
+    (numbered(TRACEBACK), LONG_LOG, "grep -n"),
+    (numbered("starting\n" * 9), "", "grep -n"),
+]
+
+
+@pytest.mark.parametrize(("paste", "rest", "layout"), LATE, ids=range(len(LATE)))
+def test_a_layout_that_starts_late_is_a_problem(paste, rest, layout):
+    assert layout in problems(LONG_LOG + paste + rest)
+    assert problems(paste) == ""
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        'the file starts with {"log":" and has __REALTIME_TIMESTAMP\n',
+        "".join(f"{task}: {line}" for line in TRACEBACK.splitlines(True) for task in range(1, 9)),
+        "".join(f"{hour}:00:00 saved\n" for hour in range(10, 20)),
+    ],
+    ids=["prose", "Slurm", "clock"],
+)
+def test_an_end_that_only_looks_like_a_layout(end):
+    assert problems(LONG_LOG + end) == ""
