@@ -71,6 +71,7 @@ const std::string& BootTracker::label_of(std::size_t index, std::uint64_t line) 
 }
 
 void BootTracker::settle(Origin& origin) const {
+  if (origin.boot.empty()) return;
   const auto index = parse_int(before(origin.boot, ":"));
   const auto restarts = parse_int(after(origin.boot, ":"));
   if (!index || !restarts || static_cast<std::size_t>(*index) >= histories_.size()) return;

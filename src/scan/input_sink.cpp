@@ -228,11 +228,12 @@ Evidence InputSink::finish(std::uint64_t lines) {
   record_.lines = lines;
 
   Evidence evidence{.events = events_.take(), .writers = std::move(writers_)};
-  const auto settle = [this](Origin& origin) {
+  std::string last_host;
+  const auto settle = [&](Origin& origin) {
     boots_.settle(origin);
     // A syslog prefix has the short name of a host that elsewhere stands with its domain.
     if (origin.host.empty() || origin.host == before(default_host_, ".")) origin.host = default_host_;
-    note_name("host", origin.host);
+    if (origin.host != last_host) note_name("host", last_host = origin.host);
   };
   for (Event& event : evidence.events) settle(event.origin);
   for (Writer& writer : evidence.writers) settle(writer.origin);

@@ -17,13 +17,20 @@ constexpr std::size_t kEdgeLines = 200;
 constexpr std::size_t kMaxEdgeBytes = 128 << 10;
 constexpr std::size_t kContextLines = 2;
 /// Small blocks are gathered up to this size before they are scanned.
-constexpr std::size_t kBatchBytes = 96 << 10;
+constexpr std::size_t kBatchBytes = 64 << 10;
+constexpr std::size_t kLargeBlockBytes = 48 << 10;
 /// What is left of a slice is scanned again where the kind of section changes.
 constexpr std::size_t kSliceBytes = 16 << 10;
 
 /// The start of the line `lines` above the one that starts at `offset`.
 std::size_t go_up(std::string_view text, std::size_t offset, std::size_t lines) {
   for (; lines > 0 && offset > 0; --lines) offset = start_of_line(text, offset - 1);
+  return offset;
+}
+
+/// `text` ends in a line feed.
+std::size_t go_down(std::string_view text, std::size_t offset, std::size_t lines) {
+  for (; lines > 0 && offset < text.size(); --lines) offset = text.find('\n', offset) + 1;
   return offset;
 }
 
@@ -75,9 +82,10 @@ class Scanner::Pass {
   Evidence run(TextSource& text) {
     try {
       for (std::string_view block = text.next_block(); !block.empty(); block = text.next_block()) add_block(block);
-      advance_to(start_of_last_lines(window_));
+      text_ = window_;
+      advance_to(start_of_last_lines(text_));
       at_end_ = true;
-      advance_to(window_.size());
+      advance_to(text_.size());
       dispatcher_.finish();
     } catch (const std::exception& error) {
       sink_.problem("was read only up to line " + std::to_string(lines_) + ": " + error.what());
@@ -87,12 +95,28 @@ class Scanner::Pass {
 
  private:
   void add_block(std::string_view block) {
-    window_ += block;
+    const std::size_t last_lines = block.size() >= kLargeBlockBytes ? start_of_enough_lines(block) : 0;
+    const std::size_t seam = last_lines > 0 ? go_down(block, 0, kContextLines) : 0;
+    if (seam >= last_lines) return gather(block);
+    text_ = window_.append(block.substr(0, go_down(block, seam, kContextLines)));
+    advance_to(text_.size() - (go_down(block, seam, kContextLines) - seam));
+    text_ = block;
+    position_ = seam;
+    advance_to(last_lines);
+    keep_rest();
+  }
+
+  void gather(std::string_view block) {
+    text_ = window_ += block;
     if (window_.size() < next_batch_at_) return;
-    advance_to(start_of_enough_lines(window_));
+    advance_to(start_of_enough_lines(text_));
+    keep_rest();
+  }
+
+  void keep_rest() {
     sink_.leave_window();
-    const std::size_t done = go_up(window_, position_, kContextLines);
-    window_.erase(0, done);
+    const std::size_t done = go_up(text_, position_, kContextLines);
+    window_ = text_.substr(done);
     position_ -= done;
     next_batch_at_ = window_.size() + kBatchBytes;
   }
@@ -100,7 +124,7 @@ class Scanner::Pass {
   void advance_to(std::size_t end) {
     while (position_ < end) {
       const bool rest_fits = end - position_ <= kSliceBytes;
-      scan_slice(rest_fits ? end : window_.find('\n', position_ + kSliceBytes) + 1);
+      scan_slice(rest_fits ? end : text_.find('\n', position_ + kSliceBytes) + 1);
     }
   }
 
@@ -108,7 +132,7 @@ class Scanner::Pass {
   void scan_slice(std::size_t end) {
     const bool began_stale = sink_.in_stale_section();
     const Triggers& triggers = began_stale ? scanner_.of_stale_sections_ : scanner_.all_;
-    const std::string_view slice = std::string_view(window_).substr(position_, end - position_);
+    const std::string_view slice = text_.substr(position_, end - position_);
     triggers.set->scan(slice, hits_);
     auto hit = hits_.begin();
     for (std::size_t start = 0; start < slice.size();) {
@@ -147,7 +171,7 @@ class Scanner::Pass {
     if (raw == kFillerLine || is_stale_and_unwanted()) return;
     sort_unique(formats_);
     sort_unique(patterns_);
-    Line& line = sink_.look_at(window_, raw, lines_);
+    Line& line = sink_.look_at(text_, raw, lines_);
     const bool is_stale = sink_.in_stale_section();
     dispatcher_.deliver(line, formats_, is_stale);
     if (is_stale || sink_.in_stale_section()) return;
@@ -165,7 +189,10 @@ class Scanner::Pass {
   const Scanner& scanner_;
   InputSink sink_;
   Dispatcher dispatcher_;
+  /// Holds the lines that wait.
   std::string window_;
+  /// What is being scanned: the window, or a large block where it lies.
+  std::string_view text_;
   std::size_t position_ = 0;
   std::size_t next_batch_at_ = kBatchBytes;
   std::uint64_t lines_ = 0;

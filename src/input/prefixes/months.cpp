@@ -56,7 +56,7 @@ std::optional<int> month_named(std::string_view word) {
   if (word.ends_with('.')) word.remove_suffix(1);
   if (word.size() < 3 || word.size() > kLongestName) return std::nullopt;
   for (std::size_t i = 0; i < kEnglish.size(); ++i) {
-    if (word == kEnglish[i]) return static_cast<int>(i) + 1;
+    if (word.size() == 3 && word[2] == kEnglish[i][2] && word.starts_with(kEnglish[i])) return static_cast<int>(i) + 1;
   }
   if (is_digit(word.front())) return numbered_month(word);
   static const auto months = index_names();

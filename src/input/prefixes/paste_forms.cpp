@@ -91,7 +91,7 @@ bool eat_quote(Cursor& cursor, Findings& /*found*/) {
 /// What opens code in Markdown or HTML, or an item of a list, on the same line as the log's own prefix
 bool eat_markup(Cursor& cursor, Findings& /*found*/) {
   constexpr std::size_t kLongestTag = 80;
-  if (is_alpha(cursor.peek())) return false;
+  if (!contains("-*`<", cursor.rest().substr(0, 1))) return false;
   const Cursor start = cursor;
   if (!cursor.eat("- ")) cursor.eat("* ");
   cursor.eat_while([](char c) { return c == '`'; });

@@ -180,7 +180,10 @@ std::string_view Cleaner::take(std::size_t bytes) {
 }
 
 std::string_view Cleaner::next_block() {
-  if (rest_.empty()) rest_ = lines_.next_block();
+  if (rest_.empty()) {
+    rest_ = lines_.next_block();
+    if (lines_.block_is_sound()) return take(rest_.size());
+  }
   if (!std::exchange(starts_with_suspect_, false)) {
     const std::size_t suspect = find_suspect(rest_);
     if (suspect == std::string_view::npos) return take(rest_.size());

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "input/input.h"
+#include "input/text/lines.h"
 
 namespace gpudiag::input {
 
@@ -10,13 +11,13 @@ namespace gpudiag::input {
 /// nothing suspect in them pass without a copy.
 class Cleaner : public TextSource {
  public:
-  explicit Cleaner(TextSource& lines) : lines_(lines) {}
+  explicit Cleaner(LineSplitter& lines) : lines_(lines) {}
   std::string_view next_block() override;
 
  private:
   std::string_view take(std::size_t bytes);
 
-  TextSource& lines_;
+  LineSplitter& lines_;
   /// What is left of the last block of `lines_`.
   std::string_view rest_;
   bool starts_with_suspect_ = false;

@@ -5,8 +5,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "input/text/suspects.h"
+
 namespace gpudiag::input {
 namespace {
+
+constexpr std::size_t kCrowdBytes = 512;
 
 /// Where `byte` next stands, or else the end.
 std::size_t find_or_end(std::string_view text, char byte, std::size_t from) {
@@ -20,22 +24,22 @@ std::string_view LineSplitter::next_block() {
   while (whole_bytes_ == 0 && !ended_) {
     if (chunk_.empty()) {
       chunk_ = source_.read();
-      chunk_is_plain_ = chunk_.find('\r') == std::string_view::npos && chunk_.find('\0') == std::string_view::npos;
       if (chunk_.empty()) finish();
     }
-    if (chunk_is_plain_ && is_between_lines()) {
-      if (const std::string_view lines = take_plain_lines(); !lines.empty()) return lines;
-    }
+    const std::string_view sound = is_between_lines() ? take_sound_lines() : std::string_view();
+    block_is_sound_ = !sound.empty();
+    if (block_is_sound_) return sound;
     copy_lines();
   }
   return std::string_view(copied_).substr(0, whole_bytes_);
 }
 
 /// Hops from line end to line end in strides of the longest line allowed, so most bytes are never looked at.
-std::string_view LineSplitter::take_plain_lines() {
+std::string_view LineSplitter::take_sound_lines() {
+  const std::string_view sound = chunk_.substr(0, find_suspect(chunk_));
   std::size_t size = 0;
-  while (size < chunk_.size()) {
-    const std::string_view window = chunk_.substr(size, kMaxLineBytes + 1);
+  while (size < sound.size()) {
+    const std::string_view window = sound.substr(size, kMaxLineBytes + 1);
     const void* last = memrchr(window.data(), '\n', window.size());
     if (last == nullptr) break;
     size = static_cast<std::size_t>(static_cast<const char*>(last) - chunk_.data()) + 1;
@@ -45,26 +49,25 @@ std::string_view LineSplitter::take_plain_lines() {
   return lines;
 }
 
-/// Copies the whole chunk, or of a plain one just a line.
+/// Copies a few lines, since suspects come in crowds.
 void LineSplitter::copy_lines() {
-  std::size_t at = 0;
-  std::size_t feed = find_or_end(chunk_, '\n', 0);
-  std::size_t carriage = chunk_is_plain_ ? chunk_.size() : find_or_end(chunk_, '\r', 0);
-  while (at < chunk_.size()) {
+  const std::string_view text = chunk_.substr(0, find_or_end(chunk_, '\n', std::min(kCrowdBytes, chunk_.size())) + 1);
+  chunk_.remove_prefix(text.size());
+  std::size_t feed = find_or_end(text, '\n', 0);
+  std::size_t carriage = find_or_end(text, '\r', 0);
+  for (std::size_t at = 0; at < text.size();) {
     const std::size_t end = std::min(feed, carriage);
-    copy_text(chunk_.substr(at, end - at));
-    at = std::min(end + 1, chunk_.size());
-    if (end == chunk_.size()) break;
+    copy_text(text.substr(at, end - at));
+    if (end == text.size()) break;
+    at = end + 1;
     if (end == carriage) {
       after_return_ = true;
-      carriage = find_or_end(chunk_, '\r', at);
-      continue;
+      carriage = find_or_end(text, '\r', at);
+    } else {
+      end_line();
+      feed = find_or_end(text, '\n', at);
     }
-    end_line();
-    if (chunk_is_plain_) break;
-    feed = find_or_end(chunk_, '\n', at);
   }
-  chunk_.remove_prefix(at);
 }
 
 /// `text` has no line end. A run of NULs within a line becomes one space. A single one is dropped, which also mends

@@ -10,14 +10,16 @@
 namespace gpudiag::input {
 
 /// Cuts bytes into blocks of whole lines. It ends each line with a line feed alone, drops NULs and shortens overlong
-/// lines; a stretch that needs none of that passes without a copy.
+/// lines; a stretch with nothing suspect in it passes without a copy.
 class LineSplitter : public TextSource {
  public:
   LineSplitter(ByteSource& source, const Layer& layer) : source_(source), layer_(layer) {}
   std::string_view next_block() override;
+  /// Whether the last block is known to have no suspect.
+  bool block_is_sound() const { return block_is_sound_; }
 
  private:
-  std::string_view take_plain_lines();
+  std::string_view take_sound_lines();
   void copy_lines();
   void copy_text(std::string_view text);
   void end_line();
@@ -27,8 +29,7 @@ class LineSplitter : public TextSource {
   ByteSource& source_;
   const Layer& layer_;
   std::string_view chunk_;
-  /// Whether what is left of the chunk has no carriage return and no NUL.
-  bool chunk_is_plain_ = false;
+  bool block_is_sound_ = false;
   /// The first `whole_bytes_` are whole lines, and an open line follows.
   std::string copied_;
   std::size_t whole_bytes_ = 0;

@@ -24,8 +24,10 @@ void mark_suspects(const char* bytes, Lanes& marks) {
   const Lanes unprintable = ((first < ' ') & ~((first == '\n') | (first == '\t'))) | (first == '\x7f');
   const Lanes entity = (first == '&') & ((second >= 'a') | (second == '#'));
   // What is left of terminal codes when the escape byte is lost or spelled out: `[A`, `[0m`, `[2K`, `[1;31m`.
-  const Lanes code_follows = (second == 'A') | (second == 'K') | (second == 'm') | (second == '?') | (third == 'm') |
-                             (third == ';') | (third == 'K') | (fourth == 'm') | (fourth == ';');
+  const Lanes after_number = (third == 'm') | (third == ';') | (third == 'K') | (fourth == 'm') | (fourth == ';');
+  // The kernel writes `[mem` in every other line of a boot.
+  const Lanes code_follows = (second == 'A') | (second == 'K') | (second == '?') | ((second == 'm') & (fourth != 'm')) |
+                             ((second >= '0') & (second <= ';') & after_number);
   marks |= unprintable | entity | ((first == '[') & code_follows);
 }
 
