@@ -135,7 +135,7 @@ LineFormat bug_report_format() {
                        "  journalctl -b -"},
           .create = create_parser<BugReportParser>,
           .per_writer = false,
-          .reads_stale_sections = true};
+          .stale_marks = {"________", "NVIDIA bug", "gpudiag"}};
 }
 
 }  // namespace gpudiag

@@ -71,7 +71,7 @@ LineFormat installer_format() {
                        "ERROR: Unable to ", "ERROR: An ", "ERROR: The ", "ERROR: You appear", "ERROR: Failed to run",
                        "Error! Bad return status", "make: *** ", ": error: ", ": fatal error: "},
           .create = create_parser<InstallerParser>,
-          .reads_stale_sections = true};
+          .stale_marks = {"DKMS m", "-> Ins", "ERROR:", "Error! B", "make: ***", " error:"}};
 }
 
 }  // namespace gpudiag

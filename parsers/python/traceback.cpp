@@ -181,7 +181,7 @@ class TracebackParser : public LineParser {
       last_line_ = line.number;
       return;
     }
-    if (shows_progress(line.text)) ++progress_lines_;
+    if (!is_settled() && shows_progress(line.text)) ++progress_lines_;
     if (++gap_ > kAftermathLines) finish(sink);
   }
 
@@ -194,10 +194,14 @@ class TracebackParser : public LineParser {
     native_frames_.clear();
   }
 
+  bool is_only_reported() const { return context_ == "ignored" || context_ == "warning"; }
+
+  /// Whether later lines cannot show that the program went on. Buffered standard output often follows a fatal
+  /// traceback, and only a side thread can die alone.
+  bool is_settled() const { return is_only_reported() || (reached_top_ && context_ != "thread"); }
+
   bool was_handled() const {
-    if (context_ == "ignored" || context_ == "warning") return true;
-    // Buffered standard output often follows a fatal traceback. Only a side thread can die alone.
-    if (reached_top_ && context_ != "thread") return false;
+    if (is_settled()) return is_only_reported();
     if (context_ == "after-warning") return progress_lines_ > 0;
     return progress_lines_ >= (has_header_ ? kProgressAfterCaught : kProgressAfterExcerpt);
   }

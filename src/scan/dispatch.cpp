@@ -42,7 +42,7 @@ Dispatcher::Slot& Dispatcher::slot_of(WriterParsers& writer, std::size_t format)
 }
 
 void Dispatcher::offer(Slot& slot, Line& line) {
-  if (in_stale_section_ && !formats_[slot.format].reads_stale_sections) return expire(slot);
+  if (in_stale_section_ && formats_[slot.format].stale_marks.empty()) return expire(slot);
   line.triggered = std::binary_search(triggered_.begin(), triggered_.end(), slot.format);
   const bool holding = slot.parser->on_line(line, sink_) == Next::kHold;
   holds_ = holds_ - (slot.holding ? 1 : 0) + (holding ? 1 : 0);

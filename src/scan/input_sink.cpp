@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "base/lines.h"
 #include "base/strings.h"
@@ -58,6 +59,16 @@ void move_fields_into_origin(Event& event) {
   event.fields.set("host", {});
 }
 
+/// A line with no time stamp leaves the last one standing.
+void update_origin(Origin& known, const Origin& latest) {
+  const auto time = known.time;
+  const bool year_missing = known.year_missing;
+  known = latest;
+  if (latest.time) return;
+  known.time = time;
+  known.year_missing = year_missing;
+}
+
 void add_once(std::vector<std::string>& list, std::string_view item) {
   if (list.size() < kMaxListed && std::find(list.begin(), list.end(), item) == list.end()) list.emplace_back(item);
 }
@@ -73,9 +84,11 @@ Line& InputSink::look_at(std::string_view window, std::string_view raw, std::uin
   window_ = window;
   line_.raw = raw;
   line_.number = number;
-  line_.origin = {};
-  line_.text = trim_right(strip_prefixes(raw, line_.origin));
-  line_.origin.section = section_;
+  if (has_prefix_) line_.origin = {.section = std::move(line_.origin.section)};
+  const std::string_view text = strip_prefixes(raw, line_.origin);
+  line_.text = trim_right(text);
+  origin_is_noted_ = origin_is_noted_ && !has_prefix_ && text.size() == raw.size();
+  has_prefix_ = text.size() < raw.size();
   if (stale_) return line_;
   if (line_.origin.program == "kernel") record_.has_kernel_log = true;
   if (!line_.origin.program.empty() || line_.origin.uptime) boots_.label(line_.origin, number);
@@ -114,15 +127,9 @@ Writer* InputSink::current_writer() {
 }
 
 void InputSink::note_writer() {
-  Writer* writer = current_writer();
+  Writer* writer = origin_is_noted_ ? &writers_[last_writer_] : current_writer();
   if (writer == nullptr) return;
-  const auto time = writer->origin.time;
-  const bool year_missing = writer->origin.year_missing;
-  writer->origin = line_.origin;
-  if (!line_.origin.time) {
-    writer->origin.time = time;
-    writer->origin.year_missing = year_missing;
-  }
+  if (!std::exchange(origin_is_noted_, true)) update_origin(writer->origin, line_.origin);
   writer->last.line = line_.number;
   writer->last.text = clip(line_.raw, kMaxContextBytes);
   if (!line_.origin.speaker.empty()) last_named_writer_ = last_writer_;
@@ -207,10 +214,11 @@ void InputSink::note_name(std::string_view kind, std::string_view name) {
 void InputSink::problem(const std::string& text) { add_once(record_.problems, text); }
 
 void InputSink::enter_section(std::string_view name, bool stale) {
-  line_.origin.section = section_ = clip(name, kMaxNameBytes);
+  line_.origin.section = clip(name, kMaxNameBytes);
+  origin_is_noted_ = false;
   stale_ = stale;
   boots_.enter_section();
-  if (!name.empty()) add_once(record_.sections, section_);
+  if (!name.empty()) add_once(record_.sections, line_.origin.section);
 }
 
 void InputSink::enter_boot(std::string_view label) {

@@ -51,10 +51,12 @@ class InputSink : public Sink {
 
   InputRecord record_;
   std::string default_host_;
-  std::string section_;
   bool stale_ = false;
   std::string_view window_;
   Line line_;
+  /// Runs of bare lines share one origin, which is neither cleared nor copied to their writer again.
+  bool has_prefix_ = false;
+  bool origin_is_noted_ = false;
   std::string kept_line_;
   FoldedEvents events_;
   BootTracker boots_;

@@ -52,7 +52,7 @@ class Sink {
   virtual void problem(const std::string& text) = 0;
 
   /// The lines from here on belong to this section of a composite report. Stale sections, which quote old logs,
-  /// reach only parsers with `reads_stale_sections`, and no rule's line pattern.
+  /// reach only parsers with `stale_marks`, and no rule's line pattern.
   virtual void enter_section(std::string_view name, bool stale) = 0;
   /// The lines from here on are of another boot. `label` may be empty; `0` is the running boot, `-1` the one before.
   virtual void enter_boot(std::string_view label) = 0;
@@ -88,7 +88,9 @@ struct LineFormat {
   bool per_writer = true;
   /// While it holds a block of a named writer, it also gets the lines with no prefix that follow at once.
   bool adopts_bare_lines = false;
-  bool reads_stale_sections = false;
+  /// If there are any, it reads stale sections too, but there a triggering line must also hold one of these. They are
+  /// short parts of its triggers, as few and rare as can be, since most of a bug report is searched for them.
+  std::vector<std::string_view> stale_marks;
 };
 
 template <typename Parser>

@@ -1,6 +1,7 @@
 #include "scan/scanner.h"
 
 #include <algorithm>
+#include <span>
 #include <unordered_map>
 #include <utility>
 
@@ -131,9 +132,8 @@ class Scanner::Pass {
   /// Stops early where a stale section ends, since the lines after it need all triggers.
   void scan_slice(std::size_t end) {
     const bool began_stale = sink_.in_stale_section();
-    const Triggers& triggers = began_stale ? scanner_.of_stale_sections_ : scanner_.all_;
     const std::string_view slice = text_.substr(position_, end - position_);
-    triggers.set->scan(slice, hits_);
+    (began_stale ? scanner_.stale_marks_ : scanner_.triggers_)->scan(slice, hits_);
     auto hit = hits_.begin();
     for (std::size_t start = 0; start < slice.size();) {
       if (!at_end_ && lines_ >= kEdgeLines && !dispatcher_.is_holding()) {
@@ -143,12 +143,13 @@ class Scanner::Pass {
         if (start == slice.size()) break;
       }
       const std::size_t line_end = std::min(slice.find('\n', start), slice.size());
-      formats_.clear();
-      patterns_.clear();
-      for (; hit != hits_.end() && hit->offset <= line_end; ++hit) {
-        const Listeners& listeners = triggers.listeners[hit->trigger];
-        for (const std::size_t format : listeners.formats) formats_.push_back(format);
-        for (const std::size_t pattern : listeners.patterns) patterns_.push_back(pattern);
+      const auto first_hit = hit;
+      while (hit != hits_.end() && hit->offset <= line_end) ++hit;
+      if (began_stale && hit != first_hit) {
+        scanner_.triggers_->scan(slice.substr(start, line_end + 1 - start), hits_in_line_);
+        find_listeners(hits_in_line_);
+      } else {
+        find_listeners({first_hit, hit});
       }
       ++lines_;
       look_at(slice.substr(start, line_end - start));
@@ -161,8 +162,18 @@ class Scanner::Pass {
     position_ = end;
   }
 
+  void find_listeners(std::span<const TriggerHit> hits) {
+    formats_.clear();
+    patterns_.clear();
+    for (const TriggerHit& hit : hits) {
+      const Listeners& listeners = scanner_.listeners_[hit.trigger];
+      for (const std::size_t format : listeners.formats) formats_.push_back(format);
+      for (const std::size_t pattern : listeners.patterns) patterns_.push_back(pattern);
+    }
+  }
+
   bool is_stale_and_unwanted() const {
-    const auto reads_stale = [&](std::size_t format) { return scanner_.formats_.lines[format].reads_stale_sections; };
+    const auto reads_stale = [&](std::size_t format) { return !scanner_.formats_.lines[format].stale_marks.empty(); };
     return sink_.in_stale_section() && !dispatcher_.is_holding() &&
            std::none_of(formats_.begin(), formats_.end(), reads_stale);
   }
@@ -198,6 +209,7 @@ class Scanner::Pass {
   std::uint64_t lines_ = 0;
   bool at_end_ = false;
   std::vector<TriggerHit> hits_;
+  std::vector<TriggerHit> hits_in_line_;
   std::vector<std::size_t> formats_;
   std::vector<std::size_t> patterns_;
 };
@@ -206,35 +218,34 @@ Scanner::Scanner(Formats formats, std::vector<LinePattern> patterns, std::string
     : formats_(std::move(formats)), patterns_(std::move(patterns)) {
   const auto first_size = static_cast<std::size_t>(parse_int(before(packed_triggers, " ")).value_or(0));
   const std::string_view both = after(packed_triggers, " ");
-  all_ = gather_triggers(false, both.substr(0, first_size));
-  of_stale_sections_ = gather_triggers(true, both.substr(std::min(first_size, both.size())));
+  gather_triggers();
+  triggers_ = make_trigger_set(trigger_strings_, both.substr(0, first_size));
+  std::vector<std::string> marks;
+  for (const LineFormat& format : formats_.lines) marks.insert(marks.end(), format.stale_marks.begin(), format.stale_marks.end());
+  stale_marks_ = make_trigger_set(marks, both.substr(std::min(first_size, both.size())));
 }
 
 std::string Scanner::pack_triggers() const {
-  const std::string first = all_.set->pack();
-  return std::to_string(first.size()) + " " + first + of_stale_sections_.set->pack();
+  const std::string first = triggers_->pack();
+  return std::to_string(first.size()) + " " + first + stale_marks_->pack();
 }
 
-Scanner::Triggers Scanner::gather_triggers(bool for_stale_sections, std::string_view packed) const {
-  Triggers triggers;
+void Scanner::gather_triggers() {
   std::unordered_map<std::string_view, std::size_t> known;
   const auto listeners_of = [&](std::string_view trigger) -> Listeners& {
-    const auto [entry, is_new] = known.emplace(trigger, triggers.strings.size());
+    const auto [entry, is_new] = known.try_emplace(trigger, trigger_strings_.size());
     if (is_new) {
-      triggers.strings.emplace_back(trigger);
-      triggers.listeners.emplace_back();
+      trigger_strings_.emplace_back(trigger);
+      listeners_.emplace_back();
     }
-    return triggers.listeners[entry->second];
+    return listeners_[entry->second];
   };
   for (std::size_t i = 0; i < formats_.lines.size(); ++i) {
-    if (for_stale_sections && !formats_.lines[i].reads_stale_sections) continue;
     for (const std::string_view trigger : formats_.lines[i].triggers) listeners_of(trigger).formats.push_back(i);
   }
-  for (std::size_t i = 0; i < patterns_.size() && !for_stale_sections; ++i) {
+  for (std::size_t i = 0; i < patterns_.size(); ++i) {
     for (const std::string& trigger : patterns_[i].triggers()) listeners_of(trigger).patterns.push_back(i);
   }
-  triggers.set = make_trigger_set(triggers.strings, packed);
-  return triggers;
 }
 
 Evidence Scanner::scan(const std::string& name, TextSource& text, const std::string& host) const {

@@ -27,7 +27,7 @@ class Scanner {
 
   const Formats& formats() const { return formats_; }
   std::string pack_triggers() const;
-  const std::vector<std::string>& trigger_strings() const { return all_.strings; }
+  const std::vector<std::string>& trigger_strings() const { return trigger_strings_; }
 
  private:
   class Pass;
@@ -37,20 +37,15 @@ class Scanner {
     std::vector<std::size_t> patterns;
   };
 
-  struct Triggers {
-    std::vector<std::string> strings;
-    /// One for each string.
-    std::vector<Listeners> listeners;
-    std::unique_ptr<TriggerSet> set;
-  };
-
-  Triggers gather_triggers(bool for_stale_sections, std::string_view packed) const;
+  void gather_triggers();
 
   Formats formats_;
   std::vector<LinePattern> patterns_;
-  Triggers all_;
-  /// Most of a bug report is stale, and these few are found several times faster.
-  Triggers of_stale_sections_;
+  std::vector<std::string> trigger_strings_;
+  /// One for each string.
+  std::vector<Listeners> listeners_;
+  std::unique_ptr<TriggerSet> triggers_;
+  std::unique_ptr<TriggerSet> stale_marks_;
 };
 
 }  // namespace gpudiag

@@ -4,7 +4,9 @@
 #include <hs.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <limits>
 #include <mutex>
 #include <new>
 
@@ -20,6 +22,38 @@ namespace {
 using Database = std::unique_ptr<hs_database_t, decltype(&hs_free_database)>;
 using Scratch = std::unique_ptr<hs_scratch_t, decltype(&hs_free_scratch)>;
 
+/// How often a character stands in logs, on a rough logarithmic scale.
+constexpr auto kCommonness = [] {
+  std::array<std::uint8_t, 256> table{};
+  table.fill(2);
+  const auto set = [&](std::string_view characters, std::uint8_t value) {
+    for (const char c : characters) table.at(static_cast<unsigned char>(c)) = value;
+  };
+  set("ABCDEFGHIJKLMNOPQRSTUVWXYZ", 3);
+  set("bghjkmpquvwxyz123456789:.-_/", 5);
+  set("acdefilnorst0", 7);
+  set(" ", 9);
+  return table;
+}();
+
+int commonness(char c) { return kCommonness[static_cast<unsigned char>(c)]; }
+
+/// Hyperscan filters by the last eight characters of a string, and many triggers end in `failed` or in spaces. So it
+/// gets each only up to the end of its rarest eight.
+std::size_t searched_length(std::string_view text) {
+  constexpr std::size_t kFiltered = 8;
+  std::size_t best = text.size();
+  int least = std::numeric_limits<int>::max();
+  int sum = 0;
+  for (std::size_t end = 1; end <= text.size(); ++end) {
+    sum += commonness(text[end - 1]) - (end > kFiltered ? commonness(text[end - 1 - kFiltered]) : 0);
+    if (end < kFiltered || sum >= least) continue;
+    least = sum;
+    best = end;
+  }
+  return best;
+}
+
 Database compile(const std::vector<std::string>& strings) {
   std::vector<const char*> texts;
   std::vector<std::size_t> lengths;
@@ -27,7 +61,7 @@ Database compile(const std::vector<std::string>& strings) {
   for (const std::string& text : strings) {
     ids.push_back(static_cast<unsigned>(texts.size()));
     texts.push_back(text.data());
-    lengths.push_back(text.size());
+    lengths.push_back(searched_length(text));
   }
   const std::vector<unsigned> flags(strings.size(), 0);
   // A database for any CPU still runs with the wide vectors of this one, and avoids a slower kind of matcher.
@@ -50,8 +84,11 @@ Database unpack(std::string_view packed, std::string_view fingerprint) {
 
 class HyperscanTriggerSet : public TriggerSet {
  public:
-  HyperscanTriggerSet(Database database, std::string fingerprint)
-      : database_(std::move(database)), fingerprint_(std::move(fingerprint)) {}
+  HyperscanTriggerSet(Database database, std::string fingerprint, const std::vector<std::string>& strings)
+      : database_(std::move(database)), fingerprint_(std::move(fingerprint)) {
+    rests_.reserve(strings.size());
+    for (const std::string& text : strings) rests_.push_back(text.substr(searched_length(text)));
+  }
 
   void scan(std::string_view lines, std::vector<TriggerHit>& hits) const override {
     hits.clear();
@@ -61,6 +98,7 @@ class HyperscanTriggerSet : public TriggerSet {
     };
     Scratch scratch = borrow_scratch();
     hs_scan(database_.get(), lines.data(), static_cast<unsigned>(lines.size()), 0, scratch.get(), on_match, &hits);
+    std::erase_if(hits, [&](const TriggerHit& hit) { return !lines.substr(hit.offset + 1).starts_with(rests_[hit.trigger]); });
     const auto by_offset = [](const TriggerHit& a, const TriggerHit& b) { return a.offset < b.offset; };
     if (!std::is_sorted(hits.begin(), hits.end(), by_offset)) std::sort(hits.begin(), hits.end(), by_offset);
     const std::lock_guard lock(mutex_);
@@ -90,6 +128,8 @@ class HyperscanTriggerSet : public TriggerSet {
 
   Database database_;
   std::string fingerprint_;
+  /// Of each string, the part that Hyperscan does not know.
+  std::vector<std::string> rests_;
   mutable std::mutex mutex_;
   mutable std::vector<Scratch> idle_scratch_;
 };
@@ -104,7 +144,7 @@ std::unique_ptr<TriggerSet> make_trigger_set(const std::vector<std::string>& str
     std::string fingerprint = stable_hash(join(strings, "\n"));
     Database database = unpack(packed, fingerprint);
     if (!database) database = compile(strings);
-    if (database) return std::make_unique<HyperscanTriggerSet>(std::move(database), std::move(fingerprint));
+    if (database) return std::make_unique<HyperscanTriggerSet>(std::move(database), std::move(fingerprint), strings);
   }
 #endif
   return make_re2_trigger_set(strings);
