@@ -98,7 +98,8 @@ class HyperscanTriggerSet : public TriggerSet {
     };
     Scratch scratch = borrow_scratch();
     hs_scan(database_.get(), lines.data(), static_cast<unsigned>(lines.size()), 0, scratch.get(), on_match, &hits);
-    std::erase_if(hits, [&](const TriggerHit& hit) { return !lines.substr(hit.offset + 1).starts_with(rests_[hit.trigger]); });
+    std::erase_if(
+        hits, [&](const TriggerHit& hit) { return !lines.substr(hit.offset + 1).starts_with(rests_[hit.trigger]); });
     const auto by_offset = [](const TriggerHit& a, const TriggerHit& b) { return a.offset < b.offset; };
     if (!std::is_sorted(hits.begin(), hits.end(), by_offset)) std::sort(hits.begin(), hits.end(), by_offset);
     const std::lock_guard lock(mutex_);

@@ -45,17 +45,18 @@ std::string json_report(Evidence evidence) { return report_on(std::move(evidence
 /// Each block overwrites the last, so that a view which is kept too long shows.
 class Blocks : public TextSource {
  public:
-  Blocks(std::string_view text, std::size_t least_bytes) : text_(text), least_bytes_(least_bytes) {}
+  Blocks(std::string_view text, std::size_t scale_bits) : text_(text), scale_bits_(scale_bits) {}
 
   std::string_view next_block() override {
-    block_ = text_.substr(0, std::min(text_.find('\n', least_bytes_), text_.size()) + 1);
+    const std::size_t least_bytes = any_below(std::size_t{1} << (scale_bits_ - any_below(3)));
+    block_ = text_.substr(0, std::min(text_.find('\n', least_bytes), text_.size()) + 1);
     text_.remove_prefix(block_.size());
     return block_;
   }
 
  private:
   std::string_view text_;
-  std::size_t least_bytes_;
+  std::size_t scale_bits_;
   std::string block_;
 };
 
@@ -77,14 +78,14 @@ TEST_CASE("any cut of a sample is read to its end, and only its own lines are qu
 
 TEST_CASE("where blocks end does not change the events") {
   check_property([] {
-    // The scanner skips lines only well away from the ends of an input.
-    constexpr std::size_t kMostIdleLines = 400;
+    // The scanner skips lines only well away from the ends of an input, and treats large blocks otherwise than small.
+    constexpr std::size_t kMostIdleLines = 2000;
     std::string text;
-    for (int part = 0; part < 3; ++part) {
+    for (int part = 0; part < 12; ++part) {
       for (std::size_t lines = any_below(kMostIdleLines); lines > 0; --lines) text += "[rank1]: nothing to see\n";
       text += any_text_sample();
     }
-    Blocks blocks(text, any_below(std::size_t{1} << any_below(15)));
+    Blocks blocks(text, any_below(2) == 0 ? 10 : 18);
     RC_ASSERT(write_event_file(scanner().scan("log", blocks), "") == write_event_file(scanner().scan("log", text), ""));
   });
 }

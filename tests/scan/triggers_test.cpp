@@ -1,0 +1,28 @@
+#include "scan/triggers.h"
+
+#include <doctest/doctest.h>
+
+#include <set>
+
+namespace gpudiag {
+namespace {
+
+std::set<std::size_t> found_by(const TriggerSet& set, std::string_view lines) {
+  std::vector<TriggerHit> hits;
+  set.scan(lines, hits);
+  std::set<std::size_t> triggers;
+  for (const TriggerHit& hit : hits) triggers.insert(hit.trigger);
+  return triggers;
+}
+
+TEST_CASE("a trigger is found only whole, though a part of it is searched") {
+  const std::vector<std::string> strings{"NVRM-XID! that has failed", "NVRM-XID! that has passed", "%|"};
+  for (const auto& set : {make_trigger_set(strings, {}), make_re2_trigger_set(strings)}) {
+    CHECK(found_by(*set, "a NVRM-XID! that has passed\n") == std::set<std::size_t>{1});
+    CHECK(found_by(*set, "NVRM-XID! that has\nfailed %|\n") == std::set<std::size_t>{2});
+    CHECK(found_by(*set, "NVRM-XID!\n").empty());
+  }
+}
+
+}  // namespace
+}  // namespace gpudiag
