@@ -76,7 +76,7 @@ void RecordParser::extend(const Line& line) {
 }
 
 std::uint64_t RecordParser::lines_skipped(const Line& line) const {
-  return line.number - std::max(event_->where.line, event_->last_line);
+  return line.unwrapped_number() - std::max(event_->where.line, event_->last_line);
 }
 
 Next RecordParser::hold_for(std::uint64_t limit, const Line& line, Sink& sink) {

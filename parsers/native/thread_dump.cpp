@@ -1,6 +1,7 @@
 #include "parsers/native/thread_dump.h"
 
 #include <algorithm>
+#include <functional>
 #include <unordered_map>
 
 #include "base/strings.h"
@@ -9,6 +10,8 @@ namespace gpudiag {
 namespace {
 
 constexpr std::size_t kMaxThreads = 4096;
+/// Of all threads together.
+constexpr std::size_t kMaxDumpFrames = 40000;
 constexpr std::size_t kMaxQuotedBytes = 240;
 constexpr std::size_t kMaxNameBytes = 1024;
 
@@ -59,6 +62,12 @@ std::vector<Event> fold_equal_threads(std::vector<Event> threads) {
   return distinct;
 }
 
+std::size_t count_frames(const std::vector<Event>& threads) {
+  std::size_t frames = 0;
+  for (const Event& thread : threads) frames += thread.stack.size();
+  return frames;
+}
+
 }  // namespace
 
 Fields& ThreadDump::note_crash(std::string_view signal, const Sink& sink) {
@@ -107,11 +116,25 @@ void ThreadDump::end_thread() {
   if (order_ == Order::kOutermostFirst) std::reverse(thread.stack.begin(), thread.stack.end());
   const auto earlier =
       std::find_if(threads_.begin(), threads_.end(), [&](const Event& other) { return same_thread(other, thread); });
+  frames_ += thread.stack.size();
   if (earlier != threads_.end()) {
     merge_views(*earlier, std::move(thread));
-  } else if (threads_.size() < kMaxThreads || is_crashed(thread)) {
+  } else {
     threads_.push_back(std::move(thread));
   }
+  if (threads_.size() > kMaxThreads || frames_ > kMaxDumpFrames) make_room();
+}
+
+/// gdb lists the main thread last and other tools first, so those in the middle give way.
+void ThreadDump::make_room() {
+  threads_ = fold_equal_threads(std::move(threads_));
+  frames_ = count_frames(threads_);
+  if (threads_.size() <= kMaxThreads / 2 && frames_ <= kMaxDumpFrames / 2) return;
+  const auto quarter = std::ssize(threads_) / 4;
+  const auto kept_end = std::remove_if(threads_.begin() + quarter, threads_.end() - quarter, std::not_fn(is_crashed));
+  threads_.erase(kept_end, threads_.end() - quarter);
+  frames_ = count_frames(threads_);
+  has_lost_threads_ = true;
 }
 
 /// The crashed thread is shown by the line that reports the crash. If its frames are missing, it has none.
@@ -138,6 +161,10 @@ void ThreadDump::finish(Sink& sink) {
     copy_fields(common_, thread.fields);
     sink.emit(std::move(thread));
   }
+  if (std::exchange(has_lost_threads_, false)) {
+    sink.problem("has a stack dump with too many different threads; the first and the last ones were kept");
+  }
+  frames_ = 0;
   common_ = {};
   crash_.reset();
 }

@@ -43,6 +43,7 @@ class ThreadDump {
 
  private:
   void attach_crash();
+  void make_room();
 
   std::string tool_;
   Order order_;
@@ -50,6 +51,8 @@ class ThreadDump {
   std::optional<Event> crash_;
   std::optional<Event> thread_;
   std::vector<Event> threads_;
+  std::size_t frames_ = 0;
+  bool has_lost_threads_ = false;
   bool last_frame_was_kept_ = false;
 };
 

@@ -69,7 +69,7 @@ class PystackParser : public DumpParser {
   bool read_frame_detail(std::string_view text, const Line& line) {
     if (dump_.thread() == nullptr) return false;
     if (text == "Arguments:" || text == "Locals:") return true;
-    return (line.number == source_line_ && dump_.add_source(text)) || line.text.starts_with("      ");
+    return (line.unwrapped_number() == source_line_ && dump_.add_source(text)) || line.text.starts_with("      ");
   }
 
   std::uint64_t last_line_ = 0;

@@ -4,11 +4,14 @@
 #include <iterator>
 #include <utility>
 
-#include "scan/input_sink.h"
+#include "scan/passing_writers.h"
+#include "scan/writer_list.h"
 
 namespace gpudiag {
 namespace {
 
+/// Their parsers hold whole tracebacks and stack dumps.
+constexpr std::size_t kMaxPassingWriters = 2048;
 constexpr std::uint64_t kExpiryCheckLines = 128;
 /// A block expires when this many lines have passed without one of its writer. While ranks are heard, it is this many
 /// for each writer, since a launcher passes their output on in turns.
@@ -23,15 +26,45 @@ bool is_of_a_job(const Origin& origin) {
 
 }  // namespace
 
-std::size_t Dispatcher::writer_index(const std::string& speaker) {
-  if (!writers_.empty() && speaker == last_speaker_) return last_writer_;
-  last_speaker_ = speaker;
-  if (const auto known = writer_index_.find(speaker); known != writer_index_.end()) return last_writer_ = known->second;
-  if (writers_.size() < InputSink::kMaxWriters) {
-    writer_index_[speaker] = writers_.size();
+std::size_t Dispatcher::writer_index(const Origin& origin) {
+  if (!writers_.empty() && origin.speaker == last_speaker_) return last_writer_;
+  last_speaker_ = origin.speaker;
+  if (const auto known = writer_index_.find(origin.speaker); known != writer_index_.end()) {
+    return last_writer_ = known->second;
+  }
+  if (passing_writers_ >= kMaxPassingWriters) retire_older_passing_writers();
+  if (vacant_.empty()) {
+    if (writers_.size() >= WriterList::kMaxWriters) return last_writer_ = writers_.size() - 1;
+    vacant_.push_back(writers_.size());
     writers_.emplace_back();
   }
-  return last_writer_ = writers_.size() - 1;
+  writer_index_[origin.speaker] = last_writer_ = vacant_.back();
+  vacant_.pop_back();
+  writers_[last_writer_].is_passing = is_passing_writer(origin);
+  if (writers_[last_writer_].is_passing) ++passing_writers_;
+  return last_writer_;
+}
+
+void Dispatcher::retire_older_passing_writers() {
+  std::vector<std::uint64_t> last_lines;
+  for (const WriterParsers& writer : writers_) {
+    if (writer.is_passing) last_lines.push_back(writer.last_line);
+  }
+  const std::uint64_t middle = middle_line(std::move(last_lines));
+  const auto is_old = [&](std::size_t index) {
+    return writers_[index].is_passing && writers_[index].last_line < middle;
+  };
+  std::erase_if(writer_index_, [&](const auto& entry) { return is_old(entry.second); });
+  std::erase_if(holders_, is_old);
+  if (last_named_ && is_old(*last_named_)) last_named_.reset();
+  for (std::size_t index = 0; index < writers_.size(); ++index) {
+    if (!is_old(index)) continue;
+    expire(writers_[index]);
+    for (Slot& slot : writers_[index].slots) slot.parser->on_end(sink_);
+    writers_[index] = {};
+    vacant_.push_back(index);
+    --passing_writers_;
+  }
 }
 
 Dispatcher::Slot& Dispatcher::slot_of(WriterParsers& writer, std::size_t format) {
@@ -78,7 +111,7 @@ void Dispatcher::deliver(Line& line, const std::vector<std::size_t>& triggered, 
   last_line_ = line.number;
   if (triggered.empty() && holds_ == 0) return;
 
-  const std::size_t index = writer_index(line.origin.speaker);
+  const std::size_t index = writer_index(line.origin);
   WriterParsers& writer = writers_[index];
   writer.last_line = line.number;
   writer.is_of_a_job = is_of_a_job(line.origin);

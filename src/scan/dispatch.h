@@ -35,10 +35,12 @@ class Dispatcher {
     std::vector<std::size_t> holding;
     std::uint64_t last_line = 0;
     bool is_of_a_job = false;
+    bool is_passing = false;
     bool is_among_holders = false;
   };
 
-  std::size_t writer_index(const std::string& speaker);
+  std::size_t writer_index(const Origin& origin);
+  void retire_older_passing_writers();
   Slot& slot_of(WriterParsers& writer, std::size_t format);
   void offer(Slot& slot, Line& line);
   void offer_to_adopters(WriterParsers& writer, Line& line);
@@ -52,6 +54,9 @@ class Dispatcher {
   WriterParsers whole_input_;
   std::vector<WriterParsers> writers_;
   std::unordered_map<std::string, std::size_t> writer_index_;
+  /// The places in `writers_` of those that were retired.
+  std::vector<std::size_t> vacant_;
+  std::size_t passing_writers_ = 0;
   /// The writer of the last line that named one, while no line has been skipped since.
   std::optional<std::size_t> last_named_;
   std::string last_speaker_;

@@ -162,7 +162,7 @@ Evidence scan_paths(const Scanner& scanner, const std::vector<std::string>& path
     events += results[i].evidence.events.size();
   }
   // With room for what the analyses add, so that a large job's events are not moved again.
-  evidence.events.reserve(2 * events);
+  if (results.size() > 1) evidence.events.reserve(2 * events);
   for (ScannedFile& result : results) evidence.append(std::move(result.evidence));
   evidence.append(listing.take());
   return evidence;

@@ -11,6 +11,8 @@ constexpr double kBurstGapSeconds = 600;
 constexpr std::size_t kNewestKept = 32;
 /// Even when memory is used up, a kind not seen before gets this many.
 constexpr std::size_t kAlwaysKept = 8;
+/// Up to this much, no kind has too many.
+constexpr std::size_t kBytesForAnyKind = 12 << 20;
 constexpr std::size_t kLongIdentityBytes = 256;
 
 void append_identity(const Event& event, std::string& key) {
@@ -102,12 +104,12 @@ bool FoldedEvents::fold(const Event& event) {
   return true;
 }
 
-void FoldedEvents::keep(Event&& event, std::size_t writers) {
+void FoldedEvents::keep(Event&& event, std::size_t parties) {
   Kind& kind = kinds_[event.kind];
   // Binary inputs have no writers, and their parsers bound what they emit.
-  const bool too_many = event.where.line > 0 && kind.kept >= kMaxEventsOfOneKind + writers * kMaxEventsForEachWriter &&
-                        bytes_ >= kMaxBytes / 4;
-  const std::size_t max_bytes = kMaxBytes + std::min(writers * kMaxBytesForEachWriter, kMaxBytesForAllWriters);
+  const bool too_many = event.where.line > 0 && kind.kept >= kMaxEventsOfOneKind + parties * kMaxEventsForEachParty &&
+                        bytes_ >= kBytesForAnyKind;
+  const std::size_t max_bytes = kMaxBytes + std::min(parties * kMaxBytesForEachParty, kMaxBytesForAllParties);
   const bool too_large = bytes_ >= max_bytes && kind.kept >= kAlwaysKept;
   if (too_many || too_large) {
     if (kind.newest.size() < kNewestKept) kind.newest.emplace_back();
@@ -139,7 +141,8 @@ std::vector<Event> FoldedEvents::take() {
   std::stable_sort(order.begin(), order.end(),
                    [](const Event* a, const Event* b) { return a->where.line < b->where.line; });
   std::vector<Event> sorted;
-  sorted.reserve(order.size());
+  // With room for what the analyses add, so that many events are not moved again.
+  sorted.reserve(order.size() >= kMaxEventsOfOneKind ? 2 * order.size() : order.size());
   for (Event* event : order) sorted.push_back(std::move(*event));
   *this = {};
   return sorted;

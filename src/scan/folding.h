@@ -20,15 +20,16 @@ std::size_t memory_of(const Event& event);
 class FoldedEvents {
  public:
   static constexpr std::size_t kMaxEventsOfOneKind = 2000;
-  static constexpr std::size_t kMaxEventsForEachWriter = 64;
-  static constexpr std::size_t kMaxBytes = 48 << 20;
-  static constexpr std::size_t kMaxBytesForEachWriter = 64 << 10;
-  static constexpr std::size_t kMaxBytesForAllWriters = 320 << 20;
+  static constexpr std::size_t kMaxEventsForEachParty = 64;
+  static constexpr std::size_t kMaxBytes = 32 << 20;
+  static constexpr std::size_t kMaxBytesForEachParty = 64 << 10;
+  static constexpr std::size_t kMaxBytesForAllParties = 320 << 20;
 
   /// Counts `event` into the open burst that it repeats. If there is none, it returns false, and keep() comes next.
   bool fold(const Event& event);
-  /// The limits grow with the number of `writers`, so that each rank of a large job is heard.
-  void keep(Event&& event, std::size_t writers);
+  /// The limits grow with the number of `parties`, so that each rank of a large job and each host of a cluster is
+  /// heard.
+  void keep(Event&& event, std::size_t parties);
   /// Counts a line into the open burst with this fold key, if there is one.
   bool repeat(std::string_view kind, std::string_view fold_key, const Origin& origin, std::uint64_t line);
   /// Kinds of which events were left out between the first and the last ones.

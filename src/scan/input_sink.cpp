@@ -16,6 +16,7 @@ constexpr std::size_t kMaxQuotedBytes = 2000;
 constexpr std::size_t kMaxContextBytes = 400;
 constexpr std::size_t kContextLines = 2;
 constexpr std::size_t kMaxListed = 100;
+constexpr std::size_t kMaxNames = 65536;
 constexpr std::size_t kMaxNameBytes = 255;
 constexpr std::size_t kPciAddressBytes = std::string_view("0000:01:00.0").size();
 
@@ -59,16 +60,6 @@ void move_fields_into_origin(Event& event) {
   event.fields.set("host", {});
 }
 
-/// A line with no time stamp leaves the last one standing.
-void update_origin(Origin& known, const Origin& latest) {
-  const auto time = known.time;
-  const bool year_missing = known.year_missing;
-  known = latest;
-  if (latest.time) return;
-  known.time = time;
-  known.year_missing = year_missing;
-}
-
 void add_once(std::vector<std::string>& list, std::string_view item) {
   if (list.size() < kMaxListed && std::find(list.begin(), list.end(), item) == list.end()) list.emplace_back(item);
 }
@@ -93,7 +84,9 @@ Line& InputSink::look_at(std::string_view window, std::string_view raw, std::uin
   if (line_.origin.program == "kernel") record_.has_kernel_log = true;
   if (!line_.origin.program.empty() || line_.origin.uptime) boots_.label(line_.origin, number);
   note_time(line_.origin);
-  if (!line_.text.empty()) note_writer();
+  if (!line_.text.empty()) {
+    writers_.note(line_.origin, std::exchange(origin_is_noted_, true), number, clip(raw, kMaxContextBytes));
+  }
   return line_;
 }
 
@@ -104,35 +97,6 @@ void InputSink::leave_window() {
 
 void InputSink::note_time(const Origin& origin) {
   if (origin.time && !origin.year_missing) record_.last_time = std::max(*origin.time, record_.last_time.value_or(0));
-}
-
-/// Null past the limit.
-Writer* InputSink::current_writer() {
-  const Origin& origin = line_.origin;
-  if (!writers_.empty()) {
-    const Origin& last = writers_[last_writer_].origin;
-    const bool is_same =
-        last.speaker == origin.speaker && last.host == origin.host && last.boot.empty() == origin.boot.empty();
-    if (is_same) return &writers_[last_writer_];
-  }
-  const std::string key = origin.speaker + "\n" + origin.host + (origin.boot.empty() ? "" : "\nsystem log");
-  auto known = writer_index_.find(key);
-  if (known == writer_index_.end()) {
-    if (writers_.size() >= kMaxWriters) return nullptr;
-    known = writer_index_.emplace(key, writers_.size()).first;
-    writers_.push_back({.last = {.input = record_.path}});
-  }
-  last_writer_ = known->second;
-  return &writers_[last_writer_];
-}
-
-void InputSink::note_writer() {
-  Writer* writer = origin_is_noted_ ? &writers_[last_writer_] : current_writer();
-  if (writer == nullptr) return;
-  if (!std::exchange(origin_is_noted_, true)) update_origin(writer->origin, line_.origin);
-  writer->last.line = line_.number;
-  writer->last.text = clip(line_.raw, kMaxContextBytes);
-  if (!line_.origin.speaker.empty()) last_named_writer_ = last_writer_;
 }
 
 Location InputSink::here() const { return {record_.path, line_.number, std::string(clip(line_.raw, kMaxQuotedBytes))}; }
@@ -159,7 +123,7 @@ std::string_view InputSink::line_above(std::size_t distance) const {
 
 void InputSink::emit(Event event) {
   normalise(event);
-  if (!events_.fold(event)) events_.keep(std::move(event), writers_.size());
+  if (!events_.fold(event)) events_.keep(std::move(event), writers_.parties());
 }
 
 void InputSink::emit_here(std::string_view kind, Fields fields, bool is_kernel_record) {
@@ -173,7 +137,7 @@ void InputSink::emit_here(std::string_view kind, Fields fields, bool is_kernel_r
   if (events_.fold(event)) return;
   event.where.text = clip(line_.raw, kMaxQuotedBytes);
   if (line_.number > 0) add_context(window_, line_.raw, event);
-  events_.keep(std::move(event), writers_.size());
+  events_.keep(std::move(event), writers_.parties());
 }
 
 void InputSink::fact(std::string_view name, std::string_view value, Trust trust) {
@@ -203,11 +167,12 @@ bool InputSink::repeat(std::string_view kind, std::string_view fold_key) {
 }
 
 const Origin& InputSink::last_named_origin() const {
-  return last_named_writer_ ? writers_[*last_named_writer_].origin : line_.origin;
+  const Origin* named = writers_.last_named();
+  return named != nullptr ? *named : line_.origin;
 }
 
 void InputSink::note_name(std::string_view kind, std::string_view name) {
-  if (name.empty() || name.size() > kMaxNameBytes || names_.size() >= kMaxWriters) return;
+  if (name.empty() || name.size() > kMaxNameBytes || names_.size() >= kMaxNames) return;
   names_.insert({std::string(kind), std::string(name)});
 }
 
@@ -232,10 +197,10 @@ Evidence InputSink::finish(std::uint64_t lines) {
   for (const std::string& kind : events_.overflowed_kinds()) {
     problem("has too many different " + kind + " events; the first and the last ones were kept");
   }
-  if (writers_.size() >= kMaxWriters) problem("has lines from more than " + std::to_string(kMaxWriters) + " writers");
+  if (const std::string missing = writers_.problem(); !missing.empty()) problem(missing);
   record_.lines = lines;
 
-  Evidence evidence{.events = events_.take(), .writers = std::move(writers_)};
+  Evidence evidence{.events = events_.take(), .writers = writers_.take(record_.path)};
   std::string last_host;
   const auto settle = [&](Origin& origin) {
     boots_.settle(origin);
@@ -245,6 +210,9 @@ Evidence InputSink::finish(std::uint64_t lines) {
   };
   for (Event& event : evidence.events) settle(event.origin);
   for (Writer& writer : evidence.writers) settle(writer.origin);
+  for (const std::string& host : writers_.hosts()) {
+    if (host != before(default_host_, ".")) note_name("host", host);
+  }
   evidence.names.assign(names_.begin(), names_.end());
   evidence.inputs.push_back(std::move(record_));
   return evidence;

@@ -3,20 +3,18 @@
 #include <set>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 #include "evidence/evidence.h"
 #include "scan/boots.h"
 #include "scan/folding.h"
 #include "scan/parser.h"
+#include "scan/writer_list.h"
 
 namespace gpudiag {
 
 /// Gathers the evidence of one input: its events, writers, names and problems.
 class InputSink : public Sink {
  public:
-  static constexpr std::size_t kMaxWriters = 65536;
-
   InputSink(std::string name, std::string default_host);
 
   /// Makes `raw`, a line inside `window`, the current line. The window supplies the lines around it.
@@ -46,8 +44,6 @@ class InputSink : public Sink {
  private:
   void normalise(Event& event);
   void note_time(const Origin& origin);
-  Writer* current_writer();
-  void note_writer();
 
   InputRecord record_;
   std::string default_host_;
@@ -60,10 +56,7 @@ class InputSink : public Sink {
   std::string kept_line_;
   FoldedEvents events_;
   BootTracker boots_;
-  std::vector<Writer> writers_;
-  std::unordered_map<std::string, std::size_t> writer_index_;
-  std::size_t last_writer_ = 0;
-  std::optional<std::size_t> last_named_writer_;
+  WriterList writers_;
   std::set<PersonalName> names_;
 };
 

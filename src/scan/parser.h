@@ -20,9 +20,14 @@ struct Line {
   /// Without its prefixes and trailing space, but with its indentation.
   std::string_view text;
   std::uint64_t number = 0;
+  /// How many numbers just before this one are of rows that were joined to the line above. Known only in a held block.
+  std::uint64_t joined_rows_above = 0;
   Origin origin;
   /// One of this parser's triggers is in the line. If not, the parser gets it because it holds a block open.
   bool triggered = false;
+
+  /// The number that it would have if the line above had not been wrapped.
+  std::uint64_t unwrapped_number() const { return number - joined_rows_above; }
 };
 
 /// Where a parser puts what it finds in one input.
@@ -73,7 +78,7 @@ class LineParser {
   virtual Next on_line(const Line& line, Sink& sink) = 0;
   /// A held block expired, because its writer fell silent or the input ended.
   virtual void on_expiry(Sink& /*sink*/) {}
-  /// The input ended. Comes once, after any on_expiry; the current line is the input's last.
+  /// The input ended, or thousands of newer writers have come since this one. Comes once, after any on_expiry.
   virtual void on_end(Sink& /*sink*/) {}
 };
 

@@ -179,10 +179,12 @@ class Scanner::Pass {
   }
 
   void look_at(std::string_view raw) {
-    if (raw == kFillerLine || is_stale_and_unwanted()) return;
+    const std::uint64_t fillers_above = std::exchange(fillers_, raw == kFillerLine ? fillers_ + 1 : 0);
+    if (fillers_ > 0 || is_stale_and_unwanted()) return;
     sort_unique(formats_);
     sort_unique(patterns_);
     Line& line = sink_.look_at(text_, raw, lines_);
+    line.joined_rows_above = fillers_above;
     const bool is_stale = sink_.in_stale_section();
     dispatcher_.deliver(line, formats_, is_stale);
     if (is_stale || sink_.in_stale_section()) return;
@@ -207,6 +209,7 @@ class Scanner::Pass {
   std::size_t position_ = 0;
   std::size_t next_batch_at_ = kBatchBytes;
   std::uint64_t lines_ = 0;
+  std::uint64_t fillers_ = 0;
   bool at_end_ = false;
   std::vector<TriggerHit> hits_;
   std::vector<TriggerHit> hits_in_line_;
@@ -221,7 +224,8 @@ Scanner::Scanner(Formats formats, std::vector<LinePattern> patterns, std::string
   gather_triggers();
   triggers_ = make_trigger_set(trigger_strings_, both.substr(0, first_size));
   std::vector<std::string> marks;
-  for (const LineFormat& format : formats_.lines) marks.insert(marks.end(), format.stale_marks.begin(), format.stale_marks.end());
+  for (const LineFormat& format : formats_.lines)
+    marks.insert(marks.end(), format.stale_marks.begin(), format.stale_marks.end());
   stale_marks_ = make_trigger_set(marks, both.substr(std::min(first_size, both.size())));
 }
 

@@ -223,8 +223,12 @@ def test_the_thread_that_crashed_is_kept_among_too_many(others):
     thread = "Thread {0} (Thread 0x7f{0:06x} (LWP {0})):\n#0  0x00007f0000001000 in {1} () from /lib/a.so\n\n"
     dump = 'Thread 1 "job" received signal SIGSEGV, Segmentation fault.\n\n'
     dump += "".join(thread.format(number, f"wait{number}") for number in range(others + 1, 1, -1))
-    threads = events(dump + thread.format(1, "crash"), "stack")
-    assert len(threads) == min(others, 4096) + 1
+    dump += thread.format(1, "crash")
+    threads = events(dump, "stack")
+    names = {thread["stack"][0]["function"] for thread in threads}
+    is_cut = "too many different threads" in problems_beside_the_xid("-", stdin=dump.encode() + XID)
+    assert is_cut == (len(names) <= others) == (others >= 4096)
+    assert {"wait2", f"wait{others + 1}"} <= names
     assert [t["stack"][0]["function"] for t in threads if t["fields"].get("crashed") == "yes"] == ["crash"]
 
 
