@@ -18,6 +18,8 @@ struct InputRecord {
   /// Something in it was text, or a binary format that a parser knows.
   bool readable = false;
   std::uint64_t lines = 0;
+  /// Those of `lines` that held no line of the log, such as the other fields of a journal export.
+  std::uint64_t filler_lines = 0;
   /// Some line has the prefix of a kernel log.
   bool has_kernel_log = false;
   /// The newest time stamp with a year among the lines that were looked at.

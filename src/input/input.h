@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,8 @@ class TextSource {
   virtual ~TextSource() = default;
   /// Whole lines, each ending in a line feed; empty at the end. Valid until the next call.
   virtual std::string_view next_block() = 0;
+  /// How many of the lines so far were kFillerLine.
+  virtual std::uint64_t filler_lines() const { return 0; }
 };
 
 /// Receives what one file holds. `name` is the path, or for a member of an archive `archive.tar/member`.

@@ -54,7 +54,7 @@ void describe(auto& io, Is<Event> auto& e) {
 
 void describe(auto& io, Is<InputRecord> auto& i) {
   io("input", i.path)("problems", i.problems)("sections", i.sections)("readable", i.readable)("lines", i.lines);
-  io("has_kernel_log", i.has_kernel_log)("last_time", i.last_time);
+  io("has_kernel_log", i.has_kernel_log)("last_time", i.last_time)("filler_lines", i.filler_lines);
 }
 
 void describe(auto& io, Is<Writer> auto& w) { io("writer", w.origin)("last", w.last); }

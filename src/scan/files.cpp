@@ -53,6 +53,7 @@ class FileVisitor : public InputVisitor {
   void on_text(const std::string& name, TextSource& text) override {
     if (is_full()) return on_problem(name, kNoRoomLeft);
     Evidence found = scanner_.scan(shown_name(name), text, options_.host);
+    found.inputs.front().filler_lines = text.filler_lines();
     found.inputs.front().readable = !found.writers.empty() || !found.events.empty();
     if (!found.inputs.front().readable) on_problem(name, "holds no text");
     keep(std::move(found));

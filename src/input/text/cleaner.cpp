@@ -193,7 +193,10 @@ std::string_view Cleaner::next_block() {
   }
   const std::string_view ended_line = take(rest_.find('\n') + 1);
   const std::string_view line = ended_line.substr(0, ended_line.size() - 1);
-  if (line == kFillerLine) return ended_line;
+  if (line == kFillerLine) {
+    ++filler_lines_;
+    return ended_line;
+  }
   cleaned_.clear();
   LineCleaner(line, cleaned_).run();
   return cleaned_ += '\n';
