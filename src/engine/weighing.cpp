@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/calendar.h"
-#include "engine/broken_lines.h"
+#include "evidence/broken_lines.h"
 
 namespace gpudiag {
 namespace {

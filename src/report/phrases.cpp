@@ -8,7 +8,7 @@
 #include "base/calendar.h"
 #include "base/ranges.h"
 #include "base/strings.h"
-#include "engine/broken_lines.h"
+#include "evidence/broken_lines.h"
 #include "report/sentences.h"
 
 namespace gpudiag::report {

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "base/strings.h"
+#include "evidence/broken_lines.h"
 #include "input/input.h"
 #include "input/layouts/rewriter.h"
 #include "input/layouts/screen/breaks.h"
@@ -177,9 +178,9 @@ class CutLines : public Rewriter {
     const std::string_view culprit = by_systemctl                    ? "systemctl"
                                      : cutting_.mark == Mark::kPager ? "a pager"
                                                                      : "a screen or a filter seems to have";
-    layer_.report(fmt::format(
-        "has {} line{} that {} cut at column {}, so a cause may be missing; save it whole with {}", cut_lines_,
-        cut_lines_ == 1 ? "" : "s", culprit, cutting_.width, by_systemctl ? "journalctl -u UNIT > FILE" : kHowToSave));
+    layer_.report(fmt::format("has {} line{} that {} {} {}, so a cause may be missing; save it whole with {}",
+                              cut_lines_, cut_lines_ == 1 ? "" : "s", culprit, kCutAtColumn, cutting_.width,
+                              by_systemctl ? "journalctl -u UNIT > FILE" : kHowToSave));
   }
 
   Cutting cutting_;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "evidence/broken_lines.h"
 #include "input/layouts/rewriter.h"
 #include "input/layouts/screen/breaks.h"
 #include "input/layouts/screen/edge.h"
@@ -45,9 +46,9 @@ class WrappedLines : public Rewriter {
     fill_to_last_line();
     if (!edge_.is_doubtful && left_ * kJoinsPerFullLine <= joined_) return;
     layer_.report(
-        fmt::format("seems wrapped {} column {}, and some lines may be joined wrongly or left broken; save it with {}, "
+        fmt::format("{} {} column {}, and some lines may be joined wrongly or left broken; save it with {}, "
                     "and mail it as an attachment",
-                    edge_.between_words ? "between words near" : "at", edge_.width, kHowToSave));
+                    kSeemsWrapped, edge_.between_words ? "between words near" : "at", edge_.width, kHowToSave));
   }
 
   Edge edge_;
