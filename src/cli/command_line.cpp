@@ -57,7 +57,7 @@ void add_analyze(CLI::App& app, int& status) {
       .add_option("--since", options->since, "Leave out evidence before a date ('2025-07-01 14:00') or span (12h, 7d)")
       ->type_name("TIME");
   add_list(command, "--ignore", options->ignored_rules, "RULE", "Leave out a rule, or all those of a tag or cause");
-  command.add_option("-j,--jobs", options->jobs, "Read this many files at once")
+  command.add_option("-j,--jobs", options->jobs, "Read with this many threads")
       ->check(CLI::Range(1U, kMaxJobs).description(""))
       ->type_name("N");
   command.add_option("--host", options->host, "The host of lines that name none, such as those of dmesg")

@@ -10,6 +10,7 @@
 #include "scan/event_file.h"
 #include "scan/folding.h"
 #include "scan/input_sink.h"
+#include "scan/read_ahead.h"
 
 namespace gpudiag {
 namespace {
@@ -28,7 +29,8 @@ std::size_t memory_of(const Evidence& evidence) {
 /// Gathers the evidence of one file, which may be an archive of many inputs.
 class FileVisitor : public InputVisitor {
  public:
-  FileVisitor(const Scanner& scanner, const ScanOptions& options) : scanner_(scanner), options_(options) {}
+  FileVisitor(const Scanner& scanner, const ScanOptions& options, bool reads_ahead = false)
+      : scanner_(scanner), options_(options), reads_ahead_(reads_ahead) {}
 
   bool wants_file(std::string_view head) override { return is_event_file(head) || format_of(head) != nullptr; }
 
@@ -52,7 +54,7 @@ class FileVisitor : public InputVisitor {
 
   void on_text(const std::string& name, TextSource& text) override {
     if (is_full()) return on_problem(name, kNoRoomLeft);
-    Evidence found = scanner_.scan(shown_name(name), text, options_.host);
+    Evidence found = scan_text(name, text);
     found.inputs.front().filler_lines = text.filler_lines();
     found.inputs.front().readable = !found.writers.empty() || !found.events.empty();
     if (!found.inputs.front().readable) on_problem(name, "holds no text");
@@ -79,6 +81,12 @@ class FileVisitor : public InputVisitor {
  private:
   bool is_full() const { return bytes_ >= options_.max_evidence_bytes; }
 
+  Evidence scan_text(const std::string& name, TextSource& text) const {
+    if (!reads_ahead_) return scanner_.scan(shown_name(name), text, options_.host);
+    ReadAhead ahead(text);
+    return scanner_.scan(shown_name(name), ahead, options_.host);
+  }
+
   void keep(Evidence found) {
     bytes_ += memory_of(found);
     evidence_.append(std::move(found));
@@ -97,6 +105,7 @@ class FileVisitor : public InputVisitor {
 
   const Scanner& scanner_;
   const ScanOptions& options_;
+  bool reads_ahead_;
   Evidence evidence_;
   std::size_t bytes_ = 0;
   std::map<std::string, std::vector<std::string>> problems_;
@@ -107,8 +116,8 @@ struct ScannedFile {
   std::size_t bytes = 0;
 };
 
-ScannedFile scan_file(const Scanner& scanner, const std::string& path, const ScanOptions& options) {
-  FileVisitor visitor(scanner, options);
+ScannedFile scan_file(const Scanner& scanner, const std::string& path, const ScanOptions& options, bool reads_ahead) {
+  FileVisitor visitor(scanner, options, reads_ahead);
   try {
     read_file(path, visitor);
   } catch (const std::exception& error) {
@@ -127,6 +136,7 @@ Evidence scan_paths(const Scanner& scanner, const std::vector<std::string>& path
   }
   const std::vector<std::string> files(unique_files.begin(), unique_files.end());
 
+  const bool has_spare_jobs = options.jobs >= 2 * files.size();
   std::vector<ScannedFile> results(files.size());
   std::atomic<std::size_t> next = 0;
   std::mutex progress_mutex;
@@ -136,7 +146,7 @@ Evidence scan_paths(const Scanner& scanner, const std::vector<std::string>& path
     while (bytes_read < options.max_evidence_bytes) {
       const std::size_t i = next++;
       if (i >= files.size()) break;
-      results[i] = scan_file(scanner, files[i], options);
+      results[i] = scan_file(scanner, files[i], options, has_spare_jobs);
       bytes_read += results[i].bytes;
       const std::lock_guard lock(progress_mutex);
       if (options.on_progress) options.on_progress(++done, files.size());

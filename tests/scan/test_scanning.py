@@ -1,3 +1,7 @@
+import gzip
+import tarfile
+
+import pytest
 from harness import SAMPLES, analyze, causes, events, run
 
 
@@ -11,6 +15,23 @@ def test_a_line_far_into_a_file_keeps_its_number_and_neighbours():
     assert event["where"]["line"] == 200_001
     assert event["lines_before"][-1] == "step 199999 loss 0.1"
     assert event["lines_after"][0] == "step 0 loss 0.1"
+
+
+@pytest.mark.parametrize("packing", ["plain", "gzip", "cut gzip", "tar"])
+def test_reading_ahead_changes_nothing(packing, tmp_path):
+    log = "".join(xid(43, f"[{n}.000001] ") if n % 9000 == 0 else f"step {n} loss 0.1\r\n" for n in range(200_000))
+    path = tmp_path / "log"
+    path.write_bytes(gzip.compress(log.encode(), 1) if "gzip" in packing else log.encode())
+    if packing == "cut gzip":
+        path.write_bytes(path.read_bytes()[:-1000])
+    if packing == "tar":
+        path = tmp_path / "logs.tar"
+        with tarfile.open(path, "w") as archive:
+            for member in ("first", "second"):
+                archive.add(tmp_path / "log", member)
+    alone, ahead = (run("analyze", "--format", "events", "--jobs", jobs, path).stdout for jobs in ("1", "2"))
+    assert alone == ahead
+    assert analyze(path, "--jobs", "2")["xids"] == [{"code": 43, "count": 23}]
 
 
 def test_a_flood_folds_into_one_event_for_each_burst():
