@@ -34,6 +34,23 @@ def test_debug_information(library, address):
     assert name(library, address) == f"batch_columns at {PROGRAMS / line_of('null')} [debug information]"
 
 
+@pytest.mark.parametrize("packing", ["zlib-gabi", "zlib-gnu"])
+def test_packed_debug_information(library, address, packing):
+    plain = name(library, address)
+    tool("objcopy", f"--compress-debug-sections={packing}", library)
+    assert name(library, address) == plain
+
+
+@pytest.mark.parametrize("place", [8, 15, 40], ids=["size", "huge size", "data"])
+def test_damaged_packed_debug_information_leaves_the_symbol_table(library, address, place):
+    tool("objcopy", "--compress-debug-sections=zlib-gabi", library)
+    section = tool("readelf", "-SW", library).split(".debug_info ")[1].split()
+    image = bytearray(library.read_bytes())
+    image[int(section[2], 16) + place] ^= 0x7F
+    library.write_bytes(image)
+    assert name(library, address) == "batch_columns [symbol table]"
+
+
 def test_symbol_table(library, address):
     tool("strip", "--strip-debug", library)
     assert name(library, address) == "batch_columns [symbol table]"
