@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bitset>
 #include <cstring>
 #include <mutex>
 #include <span>
@@ -81,14 +82,32 @@ JitRegex::GroupNames names_of(const Code& code) {
   return names;
 }
 
+/// The ASCII characters with which a text that matches cannot start. Only an anchored pattern has any.
+std::bitset<256> wrong_starts_of(const Code& code) {
+  std::bitset<256> wrong;
+  if ((property<std::uint32_t>(code, PCRE2_INFO_ALLOPTIONS) & PCRE2_ANCHORED) == 0) return wrong;
+  const bool has_one_start = property<std::uint32_t>(code, PCRE2_INFO_FIRSTCODETYPE) == 1;
+  const auto start = property<std::uint32_t>(code, PCRE2_INFO_FIRSTCODEUNIT);
+  const auto* starts = property<const std::uint8_t*>(code, PCRE2_INFO_FIRSTBITMAP);
+  // PCRE2 does not tell whether the one start may be of either case.
+  constexpr unsigned kCaseBit = 0x20;
+  for (unsigned c = ' '; c <= '~'; ++c) {
+    wrong[c] = has_one_start ? start <= '~' && (c | kCaseBit) != (start | kCaseBit)
+                             : starts != nullptr && (starts[c / 8] >> c % 8 & 1U) == 0;
+  }
+  return wrong;
+}
+
 class Pcre2Regex : public JitRegex {
  public:
   explicit Pcre2Regex(Code code)
       : code_(std::move(code)),
         group_count_(property<std::uint32_t>(code_, PCRE2_INFO_CAPTURECOUNT) + 1),
-        names_(names_of(code_)) {}
+        names_(names_of(code_)),
+        wrong_starts_(wrong_starts_of(code_)) {}
 
   Outcome search(std::string_view text, std::vector<std::string_view>* groups) const override {
+    if (!text.empty() && wrong_starts_[static_cast<unsigned char>(text.front())]) return Outcome::kNotFound;
     if (gave_up_ || text.size() > kMaxTextBytes || !means_the_same_to_both(text)) return Outcome::kLeftToRe2;
     thread_local const Scratch scratch;
     const int found = run(text, scratch);
@@ -141,6 +160,7 @@ class Pcre2Regex : public JitRegex {
   mutable std::atomic<bool> has_machine_code_ = false;
   std::size_t group_count_;
   GroupNames names_;
+  std::bitset<256> wrong_starts_;
   /// Text that made it backtrack too much once will do so again.
   mutable std::atomic<bool> gave_up_ = false;
 };

@@ -10,11 +10,17 @@ namespace {
 
 constexpr std::size_t kUsualFields = 3;
 
+/// Names are a few letters long, for which a loop is quicker than a call.
+bool is_named(const Fields::Entry& entry, std::string_view name) {
+  return entry.first.size() == name.size() &&
+         std::mismatch(name.begin(), name.end(), entry.first.begin()).first == name.end();
+}
+
 }  // namespace
 
 Fields& Fields::set(std::string_view name, std::string_view value) {
   value = clip(value, kMaxValueBytes);
-  const auto entry = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& e) { return e.first == name; });
+  const auto entry = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& e) { return is_named(e, name); });
   if (entry == entries_.end()) {
     if (value.empty()) return *this;
     if (entries_.empty()) entries_.reserve(kUsualFields);
@@ -33,7 +39,7 @@ Fields& Fields::set_flag(std::string_view name, bool value) { return set(name, v
 
 std::string_view Fields::get(std::string_view name) const {
   for (const Entry& entry : entries_) {
-    if (entry.first == name) return entry.second;
+    if (is_named(entry, name)) return entry.second;
   }
   return {};
 }

@@ -81,9 +81,14 @@ std::string identity_of(const Event& event) {
 Event* FoldedEvents::find_burst(const Origin& origin) {
   if (key_.size() > kLongIdentityBytes) key_ = std::to_string(std::hash<std::string>()(key_));
   append_writer(origin, key_);
-  const auto burst = open_bursts_.find(key_);
-  return burst != open_bursts_.end() && continues_burst(events_[burst->second], origin) ? &events_[burst->second]
-                                                                                        : nullptr;
+  if (key_ != last_key_) {
+    const auto known = open_bursts_.find(key_);
+    if (known == open_bursts_.end()) return nullptr;
+    last_key_ = known->first;
+    last_burst_ = &known->second;
+  }
+  Event& burst = events_[*last_burst_];
+  return continues_burst(burst, origin) ? &burst : nullptr;
 }
 
 bool FoldedEvents::repeat(std::string_view kind, std::string_view fold_key, const Origin& origin, std::uint64_t line) {

@@ -53,6 +53,9 @@ class FoldedEvents {
   std::unordered_map<std::string, Kind> kinds_;
   std::size_t bytes_ = 0;
   std::string key_;
+  /// The entry of `open_bursts_` that was found last, which a flood asks for again and again.
+  std::string_view last_key_;
+  const std::size_t* last_burst_ = nullptr;
 };
 
 }  // namespace gpudiag

@@ -75,8 +75,10 @@ void add_system_directories(const std::string& root, std::vector<std::string>& d
 }  // namespace
 
 std::string real_path(const std::string& path) {
+  // Most candidates are absent, and this takes one system call where realpath takes one for each folder.
+  if (access(path.c_str(), F_OK) != 0) return "";
   // /proc/PID/root leads into a container, but reads as a link to this machine's root.
-  if (path.starts_with("/proc/")) return access(path.c_str(), F_OK) == 0 ? path : "";
+  if (path.starts_with("/proc/")) return path;
   const std::unique_ptr<char, decltype(&std::free)> resolved(realpath(path.c_str(), nullptr), &std::free);
   return resolved ? resolved.get() : "";
 }

@@ -34,5 +34,17 @@ TEST_CASE("a pattern finds the same before and after it has become machine code"
   }
 }
 
+TEST_CASE("a first character rules out only what cannot match") {
+  CHECK(Pattern("(?i)^rank").found_in("Rank 3"));
+  CHECK(Pattern("^(?:#\\d+ )?[Ff]rame").found_in("frame 1"));
+  CHECK(Pattern("(?m)^main").found_in("start\nmain"));
+  CHECK(Pattern("^a|b").found_in("cb"));
+  CHECK(Pattern("(?s).*x").found_in("a\nx"));
+  CHECK(Pattern("^x*").found_in("y"));
+  CHECK(Pattern("^[^a]b").found_in("\u00e9b"));
+  CHECK(Pattern("(?i)^\u212a").found_in("k"));
+  CHECK_FALSE(Pattern("^rank").found_in("Rank 3"));
+}
+
 }  // namespace
 }  // namespace gpudiag
