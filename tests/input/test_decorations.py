@@ -119,6 +119,29 @@ def test_headers_that_are_no_mail_stay_lines_of_the_log():
     assert [e["where"]["line"] for e in events(f"Content-Type: text/plain\nNVRM: {XID[21:]}\nend\n", "xid")] == [2]
 
 
+FAULT = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB."
+MIME = "MIME-Version: 1.0\n"
+OTHER_RECORD = "nvcc : not found\nAt line:1 char:1\n+ nvcc\n    + FullyQualifiedErrorId : CommandNotFoundException\n\n"
+HIDING_PLACES = {
+    "after another PowerShell record": OTHER_RECORD + error_record(FAULT + "\n"),
+    "in a second <pre>": f"<pre>python train.py</pre><pre>{FAULT}</pre>\n",
+    "before a <pre>": f"<html>\n{FAULT}<pre>nvidia-smi</pre>\n",
+    "below a sentence with From": f"From a Mon Mar  2 2026\n{MIME}\nHi\nFrom the log:\n{FAULT}\n",
+    "in the subject": f"{MIME}Subject: {XID[15:]}\nsee above\n",
+    "after a base64 body": f"{MIME}Content-Transfer-Encoding: base64\n\naGVsbG8K\n\n{FAULT}\n",
+    "in HTML that the text points to": f"{MIME}Content-Type: multipart/alternative; boundary=b\n\n--b\n\nView this as HTML.\n"
+    f"--b\nContent-Type: text/html\n\n{FAULT}\n--b--\n",
+    "in JSON with keys like Docker's": f'{{"a":1,"log":"/run.log","stream":true}}\n{{"message":"{FAULT}"}}\n',
+    "in nested records": json.dumps({"hits": [{"log": f"{text}\n", "stream": "stderr"} for text in (FAULT, "bye")]}),
+    "below JSON that names a kernelspec": f'{{"kernelspec":"python3"}}\n{FAULT}\n',
+}
+
+
+@pytest.mark.parametrize("place", HIDING_PLACES)
+def test_a_layout_drops_no_fault(place):
+    assert verdict(HIDING_PLACES[place])
+
+
 def test_utf16_appended_to_a_long_log():
     assert exceptions(LONG_LOG.encode() + TRACEBACK.encode("utf-16")) == [("7", 1, 20003)]
 

@@ -29,22 +29,49 @@ bool has_spelled_end(std::string_view sample) {
   return false;
 }
 
-/// A browser saves a page of plain text with its first and last line on the lines of these tags.
-std::string_view without_page_tags(std::string_view line) {
-  if (line.starts_with('<') && contains(line, "<pre")) line = after(after(line, "<pre"), ">");
-  return before(line, "</pre>");
+bool is_only_tags(std::string_view text) {
+  for (text = trim(text); text.starts_with('<') && contains(text, ">"); text = trim_left(after(text, ">"))) {
+  }
+  return text.empty();
+}
+
+std::size_t find_pre_tag(std::string_view text) {
+  std::size_t at = text.find('<');
+  while (at < text.size() && !text.substr(at).starts_with("<pre") && !text.substr(at).starts_with("</pre>")) {
+    at = text.find('<', at + 1);
+  }
+  return at;
+}
+
+/// A browser saves a page of plain text with its first and last line on the lines of `<pre>` and `</pre>`.
+std::string split_at_pre_tags(std::string_view line) {
+  std::string lines;
+  while (!line.empty()) {
+    const std::string_view piece = line.substr(0, find_pre_tag(line));
+    if (!is_only_tags(piece)) lines.append(piece).push_back('\n');
+    line = after(line.substr(piece.size()), ">");
+  }
+  return lines;
 }
 
 class ViewerMarks : public Rewriter {
  public:
-  using Rewriter::Rewriter;
+  ViewerMarks(Stream& stream, bool is_page) : Rewriter(stream), is_page_(is_page) {}
 
  private:
   bool step() override {
     const std::optional<std::string_view> line = read_line();
-    if (line) write(lines_read(), "", without_spelled_end(trim_right(without_page_tags(*line))));
-    return line.has_value();
+    if (!line) return false;
+    const std::string_view text = without_spelled_end(trim_right(*line));
+    if (is_page_ && find_pre_tag(text) < text.size()) {
+      write_message(lines_read(), "", split_at_pre_tags(text));
+    } else {
+      write(lines_read(), "", text);
+    }
+    return true;
   }
+
+  bool is_page_;
 };
 
 constexpr std::string_view kEndOfRecord = "+ FullyQualifiedErrorId : NativeCommandError";
@@ -76,7 +103,9 @@ class PowerShellRecords : public Rewriter {
     constexpr std::size_t kMostLinesToCommand = 4;
     const std::string_view ahead = stream().head(kLongestRecord);
     const std::string_view to_command = before(ahead, "\n+ ");
-    return contains(ahead.substr(to_command.size()), kEndOfRecord) && count_lines(to_command) < kMostLinesToCommand;
+    const std::string_view up_to_end = before(ahead, before(kEndOfRecord, ":"));
+    return to_command.size() < up_to_end.size() && ahead.substr(up_to_end.size()).starts_with(kEndOfRecord) &&
+           count_lines(to_command) < kMostLinesToCommand;
   }
 
   void skip_rest_of_record() {
@@ -94,7 +123,7 @@ class PowerShellRecords : public Rewriter {
 
 std::unique_ptr<ByteSource> open_decorated(Stream& stream, std::string_view sample) {
   const bool is_page = sample.starts_with('<') && contains(sample, "<pre");
-  if (is_page || has_spelled_end(sample)) return std::make_unique<ViewerMarks>(stream);
+  if (is_page || has_spelled_end(sample)) return std::make_unique<ViewerMarks>(stream, is_page);
   return contains(sample, kEndOfRecord) ? std::make_unique<PowerShellRecords>(stream) : nullptr;
 }
 

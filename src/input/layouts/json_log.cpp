@@ -26,6 +26,8 @@ class JsonLog : public JournalRewriter {
     std::string time;
     std::string stream;
     bool from_kernel = false;
+    /// Of the object that holds the message.
+    std::uint64_t depth = 0;
   };
 
   std::uint64_t line_number() const { return lines_read() + tokens_.line_ends() + 1; }
@@ -73,6 +75,7 @@ class JsonLog : public JournalRewriter {
     } else if (key_ == "msg" || key_ == "log") {
       record_.message = value;
       record_.line = line_number();
+      record_.depth = depth_;
       record_.from_kernel = key_ == "msg";
     } else if (key_ == "time") {
       constexpr std::size_t kLongestTime = 64;
@@ -93,8 +96,8 @@ class JsonLog : public JournalRewriter {
     if (depth_ > 0) --depth_;
     end_array();
     end_journal_entry();
-    // A container's record may hold an object of labels, whereas those of dmesg lie within one.
-    if (depth_ == 0 || record_.from_kernel) end_record();
+    // A record may hold an object of labels, and lie within other objects.
+    if (depth_ == 0 || depth_ < record_.depth) end_record();
   }
 
   void end_record() {
@@ -136,6 +139,11 @@ bool has_line_starting(std::string_view sample, std::string_view start) {
   return sample.starts_with(start) || contains(sample, "\n" + std::string(start));
 }
 
+bool names_a_stream(std::string_view sample) {
+  const std::string_view value = trim_left(after(sample, "\"stream\":"));
+  return value.starts_with("\"stdout\"") || value.starts_with("\"stderr\"");
+}
+
 }  // namespace
 
 std::unique_ptr<ByteSource> open_json_log(Stream& stream, std::string_view sample, const Layer& layer) {
@@ -144,7 +152,8 @@ std::unique_ptr<ByteSource> open_json_log(Stream& stream, std::string_view sampl
     return contains(sample, first) && contains(sample, second);
   };
   const bool is_journal = contains(sample, "\"__REALTIME_TIMESTAMP\"") || has_keys("\"MESSAGE\"", "\"_TRANSPORT\"");
-  const bool is_docker = has_line_starting(sample, "{\"log\":") || has_keys("\"log\":", "\"stream\":");
+  const bool is_docker =
+      has_line_starting(sample, "{\"log\":") || (contains(sample, "\"log\":") && names_a_stream(sample));
   if (!is_journal && !is_docker && !has_keys("\"dmesg\":", "\"msg\":")) return nullptr;
   return std::make_unique<JsonLog>(stream, layer, contains(sample, "\\n\","));
 }

@@ -19,6 +19,18 @@ bool is_header_line(std::string_view line) {
   return name.empty() ? line.starts_with(' ') || line.starts_with('\t') : is_alpha(name[0]) && line.starts_with(':');
 }
 
+/// `From ada@example.org Mon Mar  2 10:00:00 2026`. Not every mailbox escapes a sentence that starts with `From`.
+bool is_envelope(std::string_view line) {
+  if (!consume(line, "From ")) return false;
+  const std::string_view day = trim_left(after(line, " ")).substr(0, 4);
+  return day.size() == 4 && day.back() == ' ' && is_alpha(day.front()) && contains("Mon Tue Wed Thu Fri Sat Sun ", day);
+}
+
+bool is_base64(std::string_view line) {
+  return std::ranges::all_of(line,
+                             [](char c) { return is_alpha(c) || is_digit(c) || c == '+' || c == '/' || c == '='; });
+}
+
 /// What follows `marker`, which is in lower case, in whichever case `text` has it.
 std::string_view after_any_case(std::string_view text, std::string_view marker) {
   return text.substr(text.size() - after(lower(text), marker).size());
@@ -83,7 +95,7 @@ std::string Mail::read_headers() {
 }
 
 bool Mail::ends_part(std::string_view line) {
-  if (is_mailbox_ && line.starts_with("From ")) {
+  if (is_mailbox_ && is_envelope(line)) {
     multiparts_.clear();
     return headers_follow_ = true;
   }
@@ -100,8 +112,19 @@ bool Mail::ends_part(std::string_view line) {
 
 void Mail::decode(std::string_view line) {
   if (encoding_ == Encoding::kQuotedPrintable) return decode_quoted_printable(line, bytes_);
+  // A list adds its footer in plain text.
+  if (encoding_ == Encoding::kBase64 && !is_base64(trim(line))) encoding_ = Encoding::kNone;
   if (encoding_ == Encoding::kBase64) return base64_.decode(trim(line), bytes_);
   bytes_ += line;
+}
+
+/// The subject comes last, so that it does not shift the numbers of the lines.
+void Mail::end_text() {
+  constexpr std::size_t kLongestPointer = 512;
+  text_points_to_html_ = bytes_.size() < kLongestPointer && contains(lower(bytes_), "html");
+  if (subject_.empty()) return;
+  if (!bytes_.empty() && bytes_.back() != '\n') bytes_ += '\n';
+  bytes_ += "Subject: " + std::exchange(subject_, {}) + "\n";
 }
 
 std::string_view Mail::read() {
@@ -112,6 +135,7 @@ std::string_view Mail::read() {
     if (in_part_) decode(line);
     stream_.skip(line.size());
   }
+  if (!in_part_ && std::exchange(in_text_, false)) end_text();
   return bytes_;
 }
 
@@ -119,6 +143,7 @@ std::optional<Mail::Part> Mail::next_part() {
   while (!stream_.peek().empty()) {
     const std::string headers = std::exchange(headers_follow_, false) ? read_headers() : "";
     const std::string_view content = header(headers, "content-type");
+    if (const std::string_view subject = header(headers, "subject"); !subject.empty()) subject_ = subject;
     const std::string type = lower(trim(before(content, ";")));
     if (type.starts_with("multipart/") && multiparts_.size() < kMaxMultiparts) {
       multiparts_.push_back({"--" + std::string(parameter(content, "boundary")), type == "multipart/alternative"});
@@ -137,10 +162,11 @@ std::optional<Mail::Part> Mail::next_part() {
     Part part{std::string(parameter(header(headers, "content-disposition"), "filename")), type == "text/html"};
     if (part.name.empty()) part.name = parameter(content, "name");
     if (!part.name.empty()) return part;
-    if (part.is_html && std::ranges::any_of(multiparts_, &Multipart::has_alternatives)) {
+    if (part.is_html && !text_points_to_html_ && std::ranges::any_of(multiparts_, &Multipart::has_alternatives)) {
       drain(*this);
       continue;
     }
+    in_text_ = true;
     if (++texts_ > 1) part.name = "text (" + std::to_string(texts_) + ")";
     return part;
   }

@@ -39,6 +39,7 @@ class Mail : public ByteSource {
   std::string read_headers();
   bool ends_part(std::string_view line);
   void decode(std::string_view line);
+  void end_text();
 
   Stream& stream_;
   bool is_mailbox_;
@@ -50,6 +51,10 @@ class Mail : public ByteSource {
   Base64Decoder base64_;
   std::string bytes_;
   std::size_t texts_ = 0;
+  bool in_text_ = false;
+  std::string subject_;
+  /// The last text only says that the mail is in HTML.
+  bool text_points_to_html_ = false;
 };
 
 }  // namespace gpudiag::input
