@@ -122,14 +122,15 @@ void ThreadDump::end_thread() {
   } else {
     threads_.push_back(std::move(thread));
   }
-  if (threads_.size() > kMaxThreads || frames_ > kMaxDumpFrames) make_room();
+  // An eighth more is let in, so that folding is not done for each new thread.
+  if (threads_.size() > kMaxThreads + kMaxThreads / 8 || frames_ > kMaxDumpFrames + kMaxDumpFrames / 8) make_room();
 }
 
 /// gdb lists the main thread last and other tools first, so those in the middle give way.
 void ThreadDump::make_room() {
   threads_ = fold_equal_threads(std::move(threads_));
   frames_ = count_frames(threads_);
-  if (threads_.size() <= kMaxThreads / 2 && frames_ <= kMaxDumpFrames / 2) return;
+  if (threads_.size() <= kMaxThreads && frames_ <= kMaxDumpFrames) return;
   const auto quarter = std::ssize(threads_) / 4;
   const auto kept_end = std::remove_if(threads_.begin() + quarter, threads_.end() - quarter, std::not_fn(is_crashed));
   threads_.erase(kept_end, threads_.end() - quarter);

@@ -1,5 +1,7 @@
 #include "scan/read_ahead.h"
 
+#include <sys/resource.h>
+
 #include <system_error>
 #include <utility>
 
@@ -11,6 +13,16 @@ constexpr std::size_t kDirectBytes = 1 << 20;
 constexpr std::size_t kBlockBytes = 256 << 10;
 /// Enough to bridge the stretches in which one side is far slower than the other.
 constexpr std::size_t kMaxReadyBlocks = 12;
+
+/// A thread's stack and heap reserve about 140 MiB of addresses, which the scan might then lack.
+bool has_little_memory() {
+  constexpr rlim_t kAmpleBytes = rlim_t{1} << 30;
+  const auto is_low = [](auto resource) {
+    rlimit limit{};
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < kAmpleBytes;
+  };
+  return is_low(RLIMIT_AS) || is_low(RLIMIT_DATA);
+}
 
 }  // namespace
 
@@ -32,15 +44,16 @@ std::string_view ReadAhead::next_block() {
 }
 
 void ReadAhead::start_thread() {
+  bytes_read_directly_ = 0;
+  if (has_little_memory()) return;
   try {
     thread_ = std::jthread([this](const std::stop_token& stop) { read_all(stop); });
   } catch (const std::system_error&) {
     // A login node may allow no more threads just now.
-    bytes_read_directly_ = 0;
   }
 }
 
-bool ReadAhead::fill(std::string& block) try {
+bool ReadAhead::fill(std::string& block) {
   block.clear();
   block.reserve(2 * kBlockBytes);
   while (block.size() < kBlockBytes) {
@@ -49,13 +62,9 @@ bool ReadAhead::fill(std::string& block) try {
     block += lines;
   }
   return true;
-} catch (const std::exception&) {
-  const std::lock_guard lock(mutex_);
-  failure_ = std::current_exception();
-  return false;
 }
 
-void ReadAhead::read_all(const std::stop_token& stop) {
+void ReadAhead::read_all(const std::stop_token& stop) try {
   std::string block;
   for (bool more = true; more && !stop.stop_requested();) {
     more = fill(block);
@@ -68,6 +77,11 @@ void ReadAhead::read_all(const std::stop_token& stop) {
     block = std::move(spare_.back());
     spare_.pop_back();
   }
+} catch (const std::exception&) {
+  const std::lock_guard lock(mutex_);
+  failure_ = std::current_exception();
+  ended_ = true;
+  changed_.notify_all();
 }
 
 }  // namespace gpudiag
