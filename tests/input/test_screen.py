@@ -206,9 +206,95 @@ def test_kernel_lines_are_mended_among_prose_that_is_not_wrapped(damage):
 
 
 def test_a_lone_break_is_reported_only_where_its_column_is_a_guess():
-    assert findings(wrapped(113)(JOURNAL)) == findings(JOURNAL)
-    assert "seems wrapped at column 113" in problems(wrapped(113)(JOURNAL))[0]
+    assert findings(wrapped(70)(JOURNAL)) == findings(JOURNAL)
+    assert "seems wrapped at column 70" in problems(wrapped(70)(JOURNAL))[0]
+    assert findings(wrapped(120)(JOURNAL)) == findings(JOURNAL)
     assert problems(wrapped(120)(JOURNAL)) == []
+
+
+STAMP = "2026-03-04 05:06:07,089 INFO"
+NAMES = ["train", "eval", "model", "data", "utils", "config", "encoder", "results", "cache", "vision"]
+
+
+def is_left_alone(lines):
+    """No problem is listed, and the last lines are neither joined nor shortened."""
+    text = "".join(line + "\n" for line in lines)
+    [xid] = events(f"{text}NVRM: Xid (PCI:0000:3b:00): 79, GPU has fallen off the bus.\n", "xid")
+    return problems(text) == [] and xid["lines_before"] == lines[-2:]
+
+
+def random_name(chance, length, letters="abcdefghijklmnopqrstuvwxyz0123456789_-"):
+    return "".join(chance.choices(letters, k=length))
+
+
+def random_path(chance):
+    return "/".join(chance.choices(NAMES, k=chance.randint(6, 10)))
+
+
+CLEAN_LINES = {
+    "floats": lambda c, n: f"Epoch: {n // 20}, Step: {n}, Loss: {c.random() * 3}, Accuracy: {c.random()}",
+    "floats of two loops": lambda c, n: f"{STAMP} {c.choice(NAMES)} step {n} reward {c.gauss(0, 9)} loss {c.random()}",
+    "epochs": lambda c, n: (
+        f"469/469 - {c.randint(2, 14)}s - loss: {c.random():.4f} - val_loss: {c.random() * 11:.4f}"
+        f" - {c.randint(2, 14)}s/epoch - {c.randint(4, 30)}ms/step"
+    ),
+    "temporary names": lambda c, n: f"{STAMP} wrote the compiled kernel to /tmp/tmp{random_name(c, 8)}/main.so",
+    "base64 tokens": lambda c, n: f"{STAMP} uploaded part {n:04} tag {base64.b64encode(c.randbytes(24)).decode()}",
+    "checksums": lambda c, n: f"{c.randbytes(32).hex()}  /{c.choice(NAMES)}/{c.choice(NAMES)}_{n}.bin",
+    "absolute paths": lambda c, n: f"/{random_path(c)}/{n}.jpg",
+    "relative paths": lambda c, n: f"{random_path(c)}/{n}.jpg",
+    "test results": lambda c, n: f"tests/{random_path(c)[:50]}.py::test_{n} PASSED".ljust(74) + f"[{n:3}%]",
+    "disk usage": lambda c, n: f"{c.random() * 99:.1f}{c.choice('KMG')}\t./{random_path(c)}",
+    "search results": lambda c, n: f"src/{random_path(c)}.py:{n}:    {c.choice(NAMES)} = {c.choice(NAMES)}(size={n})",
+    "ruled table": lambda c, n: f"| {c.choice(NAMES):30} | {c.random():<27.3} |" if n % 2 else "-" * 64,
+    "one message and a print": lambda c, n: (
+        f"val_loss {c.random():.4f}" if n % 2 else f"{STAMP} running the evaluation on the whole of the validation set"
+    ),
+    "messages that end alike and a print": lambda c, n: (
+        f"{c.choice(NAMES)} {c.random():.3f}"
+        if n % 2
+        else f"{STAMP} results on the {c.choice(NAMES)} split at {n} steps"
+    ),
+    "steps and some prints": lambda c, n: (
+        f"{STAMP} step {n} loss {c.random()} accuracy {c.random()}" if n % 3 else f"saved {c.choice(NAMES)}"
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", CLEAN_LINES)
+def test_a_clean_log_of_one_kind_of_line_is_left_alone(kind, tmp_path):
+    for seed in range(40):
+        chance = random.Random(seed)
+        lines = [CLEAN_LINES[kind](chance, n) for n in range((6, 12, 30, 100)[seed % 4])]
+        (tmp_path / f"{seed}.log").write_text("\n".join(lines) + "\n")
+    assert [found for found in analyze(tmp_path)["inputs"] if found["problems"]] == []
+    assert is_left_alone(lines)
+
+
+@pytest.mark.parametrize("message", ["loading the weights from /data/ckpt/last", "reading /data/" + "shard/" * 9 + "x"])
+@pytest.mark.parametrize("printed", ["loaded 291 tensors", "12000 samples", "done"])
+def test_plain_output_after_the_widest_line_is_not_its_rest(message, printed):
+    assert is_left_alone([f"{STAMP} {message}", printed])
+    assert problems(f"{STAMP} {message}\n{printed}\n{STAMP} ready\n") == []
+
+
+@pytest.mark.parametrize(
+    "prompt", ["al@box:~$", "(base) al@gpu-1:~/x$ ls", "[root@n1 ~]# ls", "root@3fa2:/srv# ls", "al@mac ~ %", "sh-5.1$"]
+)
+@pytest.mark.parametrize("width", [80, 103])
+def test_a_prompt_is_not_the_rest_of_a_kernel_line(prompt, width):
+    assert is_left_alone(["[   12.445678] NVRM: loading the module, built at ".ljust(width, "1"), prompt])
+
+
+def test_it_does_not_matter_where_in_a_line_the_sample_ends(tmp_path):
+    sample_bytes = 32 * 1024
+    widest = f"{STAMP} run2026 follows the last ".ljust(90, "x") + "run\n"
+    short = f"{STAMP} step done\n"
+    for seen in range(1, 12):
+        room = sample_bytes - seen - len(widest)
+        start = "\n" * (room % len(short)) + short * (room // len(short))
+        (tmp_path / f"{seen}.log").write_text(start + widest + short * 3)
+    assert [found for found in analyze(tmp_path)["inputs"] if found["problems"]] == []
 
 
 def test_a_cut_with_no_mark_is_reported_and_makes_up_no_number():

@@ -30,6 +30,13 @@ bool is_common_word(std::string_view word) {
   return word.size() <= 5 && std::find(kWords.begin(), kWords.end(), lower(word)) != kWords.end();
 }
 
+/// Unlike a path, it has many capitals.
+bool is_base64_token(std::string_view word) {
+  return std::count_if(word.begin(), word.end(), is_upper) * 10 >= std::ssize(word) &&
+         std::all_of(word.begin(), word.end(),
+                     [](char c) { return is_alpha(c) || is_digit(c) || is_one_of(c, "+/="); });
+}
+
 /// A bracket that opens at the very end starts a block of lines.
 bool leaves_open(std::string_view row) {
   if (is_one_of(row.back(), "([{")) row.remove_suffix(1);
@@ -139,9 +146,18 @@ int weigh_loose_end(const Sample& sample, const Row& row) {
 
 std::uint64_t shape_of_end(std::string_view row) {
   constexpr std::size_t kLastColumns = 24;
+  // Random names and base64 have these marks anywhere.
+  const std::string_view in_words = is_base64_token(last_word(row)) ? "_-+/" : "_-";
   std::uint64_t shape = 0;
-  for (const char c : tail(row, kLastColumns)) shape = shape * 2 + (is_alpha(c) || is_digit(c) ? 1 : 0);
+  for (const char c : tail(row, kLastColumns)) {
+    shape = shape * 2 + (is_alpha(c) || is_digit(c) || is_one_of(c, in_words) ? 1 : 0);
+  }
   return shape;
+}
+
+std::uint64_t wording_of_end(std::string_view row) {
+  const std::size_t last_but_one = row.find_last_not_of(' ', row.rfind(' '));
+  return wording_of(row.substr(row.rfind(' ', last_but_one) + 1));
 }
 
 }  // namespace gpudiag::input

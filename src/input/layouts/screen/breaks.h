@@ -28,5 +28,7 @@ bool ends_cleanly(std::string_view row);
 int weigh_loose_end(const Sample& sample, const Row& row);
 /// A hash that is equal for rows whose last words are equally long, so that they end in one column for one reason.
 std::uint64_t shape_of_end(std::string_view row);
+/// A hash that is equal for rows whose last two words differ only in their numbers.
+std::uint64_t wording_of_end(std::string_view row);
 
 }  // namespace gpudiag::input

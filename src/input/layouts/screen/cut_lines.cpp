@@ -123,21 +123,41 @@ std::optional<Cutting> find_marked_cutting(const Rows& rows) {
   return std::nullopt;
 }
 
-/// With no mark, only the edge shows a cut: different lines break off at it, and far fewer end just before it.
-bool is_cut_with_no_mark(const Sample& sample, Cutting cutting) {
-  constexpr int kEnough = 5;
+using Hashes = std::unordered_set<std::uint64_t>;
+
+/// One message counts once, however wide its numbers or odd its names, and not at all if it has one of `endings`.
+int weigh_full_rows(const Sample& sample, Cutting cutting, Hashes endings) {
   constexpr int kPlenty = 64;
-  constexpr std::size_t kNearEdge = 6;
-  std::unordered_set<std::uint64_t> seen;
+  Hashes shapes;
   int weight = is_usual_width(cutting.width) ? 2 : 0;
   int rows_left = kPlenty;
   for (const Row& row : sample.rows) {
-    if (!cutting.is_full(row) || !seen.insert(shape_of_end(row.text)).second) continue;
-    if (cutting.find_cut(row) != kNoCut) weight += weigh_loose_end(sample, row);
+    if (!cutting.is_full(row) || !shapes.insert(shape_of_end(row.text)).second) continue;
+    if (cutting.find_cut(row) != kNoCut && endings.insert(wording_of_end(row.text)).second) {
+      weight += weigh_loose_end(sample, row);
+    }
     if (weight >= kPlenty || --rows_left == 0) break;
   }
-  if (weight < kEnough) return false;
-  seen.clear();
+  return weight;
+}
+
+/// How the lines end that stop short of the edge, and so are whole.
+Hashes whole_endings(const Rows& rows, Cutting cutting) {
+  Hashes endings;
+  for (const Row& row : rows) {
+    if (row.columns() < cutting.width && !cutting.is_full(row)) endings.insert(wording_of_end(row.text));
+  }
+  return endings;
+}
+
+/// With no mark, only the edge shows a cut: different lines break off at it, and far fewer end just before it.
+bool is_cut_with_no_mark(const Sample& sample, Cutting cutting) {
+  constexpr int kEnough = 5;
+  constexpr std::size_t kNearEdge = 6;
+  // Most logs are spared the look at every row.
+  if (weigh_full_rows(sample, cutting, {}) < kEnough) return false;
+  int weight = weigh_full_rows(sample, cutting, whole_endings(sample.rows, cutting));
+  Hashes seen;
   for (const Row& row : sample.rows) {
     if (row.columns() > cutting.width) {
       if (has_prefix(row.text)) return false;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 #include <unordered_set>
 
 #include "base/strings.h"
@@ -26,6 +27,21 @@ class Wordings {
 
  private:
   std::unordered_set<std::uint64_t> seen_;
+};
+
+/// Some line is the widest, and plain output may follow it each time. So the breaks in one message need proof.
+class Proof {
+ public:
+  void add(std::string_view row, bool is_evident) {
+    const std::uint64_t ending = wording_of_end(row);
+    holds_ = holds_ || is_evident || last_ending_.value_or(ending) != ending;
+    last_ending_ = ending;
+  }
+  bool holds() const { return holds_; }
+
+ private:
+  std::optional<std::uint64_t> last_ending_;
+  bool holds_ = false;
 };
 
 bool are_spaces_true(const Rows& rows, const Edge& edge) {
@@ -79,6 +95,7 @@ bool is_wrapped_anywhere(const Sample& sample, const Rows& rows, const Edge& edg
   int weight = is_usual_width(edge.width) ? 2 : 0;
   int rests = 0;
   int cuts = 0;
+  Proof proof;
   Wordings wordings;
   for (std::size_t i = 0; i + 1 < rows.size() && weight > -kPlenty && rests + cuts < 2 * kPlenty; ++i) {
     const Row& row = rows[i];
@@ -91,13 +108,15 @@ bool is_wrapped_anywhere(const Sample& sample, const Rows& rows, const Edge& edg
       continue;
     } else if (!edge.starts.starts_line(row.text, next)) {
       weight += weight < kPlenty ? weigh_break(sample, rows, i, *gap) : 0;
+      proof.add(row.text, proof.holds() || is_usual_width(edge.width) || closes_what_is_open(row.text, next) ||
+                              is_whole_elsewhere(sample, row.text, *gap, next));
       ++rests;
     } else if (*gap == 0) {
       if (!next.empty() && doubts_left-- > 0) --weight;
       if (!ends_cleanly(row.text)) ++cuts;
     }
   }
-  return weight >= kEnough && rests > 0 && rests + 1 >= 2 * cuts;
+  return proof.holds() && weight >= kEnough && rests + 1 >= 2 * cuts;
 }
 
 /// Signs that lines go on. Many a line of its own shows one, or none but that it opens as no other does, so those are
@@ -115,11 +134,14 @@ struct WordBreaks {
   /// Breaks that a terminal would not have made, and those that it would.
   int early = 0;
   int full = 0;
+  Proof proof;
 
   void add(const Sample& sample, const Row& row, std::string_view next, int weight, const Edge& edge) {
     const bool has_space = edge.gap_between(row, next) > 0U;
     const bool is_spaced_elsewhere = has_space && is_whole_elsewhere(sample, row.text, 1, next);
     if (is_spaced_elsewhere) weight += 2;
+    proof.add(row.text, is_spaced_elsewhere || row.end_spaces == 1 || dangles(row.text) ||
+                            closes_what_is_open(row.text, next) || is_kernel_line(row.text));
     signs.add(weight);
     if (!has_space || weight == 0 || row.has_width(edge.width - 1)) return;
     ++(!row.has_width(edge.width) || is_spaced_elsewhere || parts_two_words(row.text, next) ? early : full);
@@ -130,6 +152,17 @@ struct WordBreaks {
 bool may_be_rest(const Row& row, const Edge& edge) {
   if (row.text.empty() || is_space(row.text.front()) || row.text.front() == '\x1b') return false;
   return !row.has_width(edge.width) || !row.is_one_word() || is_log_line(row.text);
+}
+
+/// Whether a line with the wording of `row` stands right above the next line of its log, and so has no rest.
+bool ends_there_elsewhere(const Rows& rows, const Row& row) {
+  const std::uint64_t wording = wording_of(row.text);
+  const auto is_whole = [&](const Row& other, const Row& below) {
+    const bool is_as_long = std::abs(std::ssize(other.text) - std::ssize(row.text)) < static_cast<int>(kNearEdge);
+    return is_as_long && below.text.starts_with(row.text.front()) && wording_of(other.text) == wording &&
+           open_alike(other.text, below.text);
+  };
+  return std::adjacent_find(rows.begin(), rows.end(), is_whole) != rows.end();
 }
 
 /// Only the lines of a log count, since filled prose is to stay as it is.
@@ -153,7 +186,8 @@ WordBreaks find_word_breaks(const Sample& sample, const Rows& rows, const Edge& 
     }
     rest_at = i + 1;
     const bool is_log = is_log_line(line) || (line.size() < 2 * kNearEdge && is_log_line(next));
-    if (!is_log || !wordings.is_new(row, next)) continue;
+    const bool is_list = !contains(line, " ") && rows[i + 1].is_one_word();
+    if (!is_log || is_list || !wordings.is_new(row, next) || ends_there_elsewhere(rows, row)) continue;
     breaks.add(sample, row, next, weigh_rest(line, row, next) + (is_amid_its_kind(rows, i, line) ? 1 : 0), edge);
   }
   return breaks;
@@ -180,7 +214,7 @@ Signs find_needless_breaks(const Rows& rows, const Edge& edge) {
 bool is_wrapped_between_words(const Sample& sample, const Rows& rows, const Edge& edge) {
   WordBreaks breaks = find_word_breaks(sample, rows, edge);
   if (edge.width <= kWidestMail) ++breaks.signs.strong;
-  if (breaks.signs.strong + breaks.signs.lone < kEnough) return false;
+  if (!breaks.proof.holds() || breaks.signs.strong + breaks.signs.lone < kEnough) return false;
   const Signs needless = find_needless_breaks(rows, edge);
   if (breaks.signs.strong - needless.strong + std::max(breaks.signs.lone - needless.lone, 0) < kEnough) return false;
   if (breaks.early * 2 > breaks.full) return true;

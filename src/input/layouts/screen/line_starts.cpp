@@ -88,6 +88,40 @@ bool names_an_exception(std::string_view row) {
   return is_whole && name.size() > std::string_view("Error").size() && name.ends_with("Error") && cursor.eat(':');
 }
 
+/// `user@host:~$`, `(base) [root@host tmp]#`, `user@host ~ %`, `bash-5.1$`
+bool has_shell_prompt(std::string_view row) {
+  constexpr std::size_t kLongestEnvironment = 40;
+  Cursor cursor(row);
+  if (cursor.eat('(') && !(cursor.eat_through(')', kLongestEnvironment) && cursor.eat(' '))) return false;
+  cursor.eat('[');
+  if (cursor.eat_while(is_name_character).empty()) return false;
+  if (cursor.eat('$')) return cursor.eat_gap();
+  if (!cursor.eat('@') || cursor.eat_while(is_name_character).empty() || !cursor.eat_any_of(": ")) return false;
+  cursor.eat_while([](char c) { return c != ' ' && c != '$' && c != '#'; });
+  cursor.eat(' ');
+  return cursor.eat_any_of("$#%") && cursor.eat_gap();
+}
+
+/// `src/train.py:12:`
+bool opens_with_place(std::string_view row) {
+  Cursor cursor(row);
+  const std::string_view file = cursor.eat_while([](char c) { return is_name_character(c) || c == '/'; });
+  return contains(file, ".") && cursor.eat(':') && cursor.eat_number() && cursor.eat(':');
+}
+
+/// Whether both are entries of one list: of paths, checksums, places in files, fields between tabs, or tests with the
+/// progress at the right.
+bool are_listed_alike(std::string_view line, std::string_view row) {
+  constexpr std::size_t kShortestChecksum = 32;
+  const auto is_path = [](std::string_view text) { return text.starts_with('/') && !contains(text, " "); };
+  const auto has_fields = [](std::string_view text) { return contains(before(text, " "), "\t"); };
+  if ((is_path(row) && is_path(line)) || (has_fields(row) && has_fields(line))) return true;
+  if (opens_with_place(row) && opens_with_place(line)) return true;
+  const auto digits = [](std::string_view text) { return Cursor(text).eat_while(is_hex_digit).size(); };
+  if (digits(row) >= kShortestChecksum && digits(row) == digits(line)) return true;
+  return line.ends_with("%]") && row.ends_with("%]");
+}
+
 /// Whether `row` opens as lines of runtimes, debuggers, the journal and shells do. Such a line may come only once, and
 /// so cannot be learnt.
 bool has_common_opening(std::string_view row) {
@@ -96,7 +130,7 @@ bool has_common_opening(std::string_view row) {
       "terminate called",   "Fatal Python", "Thread ",   "Aborted (", "Current thread ",
       "Segmentation fault", "$ ",           "-- Reboot", "-- Boot "};
   const auto opens = [&](std::string_view opening) { return row.starts_with(opening); };
-  return std::any_of(kOpenings.begin(), kOpenings.end(), opens) || names_an_exception(row) ||
+  return std::any_of(kOpenings.begin(), kOpenings.end(), opens) || names_an_exception(row) || has_shell_prompt(row) ||
          (row.front() == '#' && is_digit(Cursor(row).peek(1)) && contains(row.substr(0, 5), " "));
 }
 
@@ -113,13 +147,14 @@ bool LineStarts::starts_line(std::string_view line, std::string_view row) const 
   const std::string_view head = line.substr(0, kWidestScreen);
   if (row.empty() || is_base64(head)) return true;
   if (is_rule(head) || is_rule(row.substr(0, kShortestRule)))
-    return row.front() != line.back() && !is_box_edge(line.front());
+    return row.front() != line.back() && (!is_box_edge(line.front()) || line.back() == '|');
   const bool is_in_open_box = is_box_edge(line.front()) && !is_box_edge(line.back());
   if (is_in_open_box && is_box_edge(row.back()) && !is_box_edge(row.front())) return false;
   if (row.starts_with("  ") || row.starts_with('\t')) return !line.ends_with(' ');
   if (row.starts_with(' ') && line.starts_with(' ') && !line.starts_with("  ") && !has_prefix(head)) return true;
   if ((row.starts_with("# ") || row.starts_with("#\t")) && line.starts_with('#')) return true;
-  if (open_alike(head, row) || lines_up(line, row) || has_common_opening(row)) return true;
+  if (open_alike(head, row) || lines_up(line, row) || are_listed_alike(head, row) || has_common_opening(row))
+    return true;
   const std::string_view prefix = prefix_of(row);
   if (prefix.empty()) {
     // A rest can look like a line of plain words or numbers elsewhere in a report.
@@ -157,7 +192,7 @@ std::uint64_t wording_of(std::string_view row) {
   // Leaving out all that a number can hold is far quicker than finding the numbers, and tells rows apart as well.
   static constexpr std::array<std::uint8_t, 256> kInNumbers = [] {
     std::array<std::uint8_t, 256> table{};
-    for (const unsigned char c : std::string_view("0123456789abcdefABCDEFx")) table[c] = 1;
+    for (const unsigned char c : std::string_view("0123456789abcdefABCDEFx.-")) table[c] = 1;
     return table;
   }();
   std::uint64_t hash = 0;

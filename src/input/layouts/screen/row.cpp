@@ -12,6 +12,7 @@ namespace gpudiag::input {
 namespace {
 
 constexpr std::size_t kMostBytes = 4 * kWidestScreen;
+constexpr std::size_t kLongSample = 16384;
 
 /// Whether each byte is one column. Every input pays for this, so it takes eight bytes at a time.
 bool is_printable_ascii(std::string_view text) {
@@ -87,6 +88,8 @@ Row::Row(std::string_view line) {
 }
 
 Sample::Sample(std::string_view start) : text(start) {
+  // The end of a long sample is seldom that of its file, and the stump of a line would pass for a rest.
+  if (start.size() >= kLongSample) start = start.substr(0, start.rfind('\n') + 1);
   rows.reserve(start.size() / kNarrowestScreen + 1);
   while (!start.empty()) {
     const std::size_t end = std::min(start.find('\n'), start.size());

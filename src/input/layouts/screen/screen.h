@@ -9,6 +9,7 @@
 namespace gpudiag::input {
 
 // What a screen's right edge does to a log. Each gives null if the sample does not show its layout.
+// Later stages know the problems that these report by the words in evidence/broken_lines.h.
 
 /// Lines that a pager or `systemctl status` shortened
 std::unique_ptr<ByteSource> open_marked_cuts(Stream& stream, const Sample& sample, const Layer& layer);
@@ -17,7 +18,7 @@ std::unique_ptr<ByteSource> open_wrapped_lines(Stream& stream, const Sample& sam
 /// Lines that `cut -c`, `ps` or the like shortened. The rows of a wrapped text would pass for these too.
 std::unique_ptr<ByteSource> open_unmarked_cuts(Stream& stream, const Sample& sample, const Layer& layer);
 
-/// engine/broken_lines.h knows the problems that these report by their wording.
+/// The advice that ends each report of a problem.
 constexpr std::string_view kHowToSave = "COMMAND > FILE, not from the screen";
 
 }  // namespace gpudiag::input
