@@ -35,8 +35,8 @@ FLOODS: dict[str, Callable[[int], str]] = {
 }
 
 
-def analyze(path: Path) -> str:
-    return command(BINARY, "analyze", "--jobs", "1", path)
+def analyze(path: Path, jobs: int = 1) -> str:
+    return command(BINARY, "analyze", "--jobs", jobs, path)
 
 
 def read_text(path: Path) -> bytes:
@@ -77,10 +77,11 @@ def bench_mixed(folder: Path, logs: Path | None) -> bool:
     packed = pack(text)
     triggers.write_bytes(subprocess.check_output([BINARY, "rules", "triggers"]))
     peers = {"zgrep": command("zgrep", "-c", "Xid", packed), "igzip -t": command("igzip", "-t", packed)}
-    zipped = compare("300 MB, gzipped", {"gpudiag": analyze(packed), **peers}, runs=3)
+    peers["gpudiag --jobs 2"] = analyze(packed, jobs=2)
+    zipped = compare("300 MB, gzipped", {"gpudiag": analyze(packed), **peers}, runs=7)
     ripgrep = command("rg", "--text", "--count", "--fixed-strings", "--file", triggers, text)
     plain = compare(
-        "300 MB", {"gpudiag": analyze(text), "ripgrep": ripgrep, "gpudiag on 30 MB": analyze(tenth)}, runs=3
+        "300 MB", {"gpudiag": analyze(text), "ripgrep": ripgrep, "gpudiag on 30 MB": analyze(tenth)}, runs=7
     )
     results = [
         target("half of zgrep's time", zipped["gpudiag"].wall <= zipped["zgrep"].wall / 2),

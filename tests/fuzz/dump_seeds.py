@@ -143,7 +143,7 @@ def python_frames():
 
 
 def library():
-    """With symbols and stripped. DWARF is left out, since libdw reads it."""
+    """With symbols and stripped. libdw reads DWARF, so that is there only packed, for our unpacking."""
     with tempfile.TemporaryDirectory() as folder:
-        for flags in (["-g0"], ["-s"], ["-s", "-fno-plt", "-Wl,-Bsymbolic"]):
+        for flags in (["-g0"], ["-g1", "-gz"], ["-s"], ["-s", "-fno-plt", "-Wl,-Bsymbolic"]):
             yield crashes.build_library(Path(folder), "-Wl,-z,noseparate-code", *flags).read_bytes()
