@@ -8,9 +8,11 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean, median
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("GPUDIAG", ROOT / "build" / "gpudiag")).resolve()
+MAX_TURNS = 10
 
 
 @dataclass(frozen=True)
@@ -43,18 +45,28 @@ def _warm_up(shell_command: str, statuses: Sequence[int]) -> float:
         return int(report.read()) / 1024
 
 
+def _measure_in_turns(shell_commands: Sequence[str], runs: int, statuses: Sequence[int]) -> list[Timing]:
+    """The commands take turns, so that a slow spell of the machine falls on all alike."""
+    peaks = [_warm_up(shell_command, statuses) for shell_command in shell_commands]
+    turns = []
+    for _ in range(min(runs, MAX_TURNS)):
+        with tempfile.NamedTemporaryFile("r") as report:
+            options = [f"--runs={max(runs // MAX_TURNS, 1)}", "--ignore-failure", f"--export-json={report.name}"]
+            subprocess.run(["hyperfine", "--style=none", *options, *shell_commands], check=True, capture_output=True)
+            turns.append(json.loads(Path(report.name).read_text())["results"])
+    return [
+        Timing(median(r["median"] for r in results), mean(r["user"] + r["system"] for r in results), peak)
+        for results, peak in zip(zip(*turns, strict=True), peaks, strict=True)
+    ]
+
+
 def measure(shell_command: str, runs: int = 10, statuses: Sequence[int] = (0, 1)) -> Timing:
-    peak_mib = _warm_up(shell_command, statuses)
-    with tempfile.NamedTemporaryFile("r") as report:
-        options = [f"--runs={runs}", "--ignore-failure", "--style=none", f"--export-json={report.name}"]
-        subprocess.run(["hyperfine", *options, shell_command], check=True, capture_output=True)
-        (result,) = json.loads(Path(report.name).read_text())["results"]
-    return Timing(result["median"], result["user"] + result["system"], peak_mib)
+    return _measure_in_turns([shell_command], runs, statuses)[0]
 
 
 def compare(title: str, commands: Mapping[str, str], runs: int = 10) -> dict[str, Timing]:
     """Prints a Markdown table. Its ratios are the first command's time over each other's: below 1, the first wins."""
-    timings = {name: measure(shell_command, runs) for name, shell_command in commands.items()}
+    timings = dict(zip(commands, _measure_in_turns(list(commands.values()), runs, (0, 1)), strict=True))
     first_name, first = next(iter(timings.items()))
     print(f"\n| {title} | wall (s) | CPU (s) | peak (MiB) | {first_name}'s share of its wall, CPU |")
     print("|---|---|---|---|---|")
