@@ -25,11 +25,11 @@ void read_detail(std::string_view text, Event& event, Sink& sink) {
   static const Pattern link(R"(^Lnk(?:Cap|Sta):.*?Speed (?:([\d.]+)GT/s|unknown)[^,]*, Width x(\d+))");
   static const Pattern buses(R"(^Bus: primary=\w+, secondary=(\w+), subordinate=(\w+))");
   Fields& fields = event.fields;
-  if (const Match match = text.starts_with("Lnk") ? link.search(text) : Match()) {
+  if (const Match match = link.search(text)) {
     const bool is_status = text.starts_with("LnkSta");
     fields.set(is_status ? "speed" : "max_speed", match[1]).set(is_status ? "width" : "max_width", match[2]);
     if (is_status) event.related.push_back(sink.here());
-  } else if (const Match range = text.starts_with("Bus:") ? buses.search(text) : Match()) {
+  } else if (const Match range = buses.search(text)) {
     fields.set("first_bus", "0x" + std::string(range[1])).set("last_bus", "0x" + std::string(range[2]));
   } else if (text.starts_with("ACSCtl:")) {
     fields.set_flag("acs", contains(text, "SrcValid+") || contains(text, "ReqRedir+"));

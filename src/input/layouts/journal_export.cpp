@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/lines.h"
 #include "base/strings.h"
 #include "input/layouts/journal_entry.h"
 #include "input/layouts/layouts.h"
@@ -58,7 +59,7 @@ class JournalExport : public JournalRewriter {
   }
 
   void pass(std::string_view bytes) {
-    lines_in_values_ += static_cast<std::uint64_t>(std::count(bytes.begin(), bytes.end(), '\n'));
+    lines_in_values_ += count_lines(bytes);
     stream().skip(bytes.size());
   }
 
