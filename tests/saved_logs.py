@@ -19,6 +19,14 @@ def read_logs():
 
 
 LOGS = read_logs()
+# For the ways of saving that are too many to try on every sample.
+FEW_LOGS = [
+    "distributed/gloo-one-rank-sleeps.log",
+    "errors/cuda-in-worker.log",
+    "kernel/hung-on-nfs.log",
+    "pytorch/bad-pointer-in-backward.gdb.txt",
+    "pytorch/segfault-on-backward-thread.txt",
+]
 
 
 def each_line(change):
@@ -29,6 +37,14 @@ def wrapped(width, copy=lambda row: row):
     return each_line(lambda line: "\n".join(copy(line[at : at + width]) for at in range(0, len(line) or 1, width)))
 
 
+def _diagnoses_in(report):
+    return [(found["cause"], found["confidence"], found["ranks"]) for found in report["diagnoses"]]
+
+
+def diagnoses(source):
+    return _diagnoses_in(analyze(source))
+
+
 def verdict(data):
     report = analyze(data)
-    return [(found["cause"], found["confidence"], found["ranks"]) for found in report["diagnoses"]], report["xids"]
+    return _diagnoses_in(report), report["xids"]

@@ -9,14 +9,8 @@ from email.message import EmailMessage
 
 import pytest
 from harness import SAMPLES, analyze, events
+from saved_logs import FEW_LOGS, diagnoses
 
-LOGS = [
-    "distributed/gloo-one-rank-sleeps.log",
-    "errors/cuda-in-worker.log",
-    "kernel/hung-on-nfs.log",
-    "pytorch/bad-pointer-in-backward.gdb.txt",
-    "pytorch/segfault-on-backward-thread.txt",
-]
 XID = "[  812.400211] NVRM: Xid (PCI:0000:3b:00): 79, pid=4121, name=python3, GPU has fallen off the bus.\n"
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 3, in f\nKeyError: 7\n'
 LONG_LOG = "step 1 loss 0.5\n" * 20000
@@ -64,10 +58,6 @@ WAYS = {
 }
 
 
-def verdict(source):
-    return [(found["cause"], found["confidence"], found["ranks"]) for found in analyze(source)["diagnoses"]]
-
-
 def problems(source):
     return " ".join(problem for entry in analyze(source)["inputs"] for problem in entry["problems"])
 
@@ -76,11 +66,11 @@ def exceptions(source):
     return [(e["fields"]["message"], len(e["stack"]), e["where"]["line"]) for e in events(source, "exception")]
 
 
-@pytest.mark.parametrize("name", LOGS)
+@pytest.mark.parametrize("name", FEW_LOGS)
 def test_every_way(name):
-    text, expected = (SAMPLES / name).read_text(), verdict(SAMPLES / name)
+    text, expected = (SAMPLES / name).read_text(), diagnoses(SAMPLES / name)
     assert expected
-    assert [way for way, save in WAYS.items() if verdict(save(text)) != expected or problems(save(text))] == []
+    assert [way for way, save in WAYS.items() if diagnoses(save(text)) != expected or problems(save(text))] == []
 
 
 @pytest.mark.parametrize("message", ["?a=1&lt=2&ldquo &copy;", "<br> is no ^Model", "<pre>a</pre>", "a=3D=", "a : b"])
@@ -139,7 +129,7 @@ HIDING_PLACES = {
 
 @pytest.mark.parametrize("place", HIDING_PLACES)
 def test_a_layout_drops_no_fault(place):
-    assert verdict(HIDING_PLACES[place])
+    assert diagnoses(HIDING_PLACES[place])
 
 
 def test_utf16_appended_to_a_long_log():

@@ -6,21 +6,11 @@ import subprocess
 
 import pytest
 from harness import SAMPLES, analyze, events
+from saved_logs import FEW_LOGS, diagnoses, each_line
 
-LOGS = [
-    "distributed/gloo-one-rank-sleeps.log",
-    "errors/cuda-in-worker.log",
-    "kernel/hung-on-nfs.log",
-    "pytorch/bad-pointer-in-backward.gdb.txt",
-    "pytorch/segfault-on-backward-thread.txt",
-]
 STAMP = "2026-03-04T05:06:07.123456789Z"
 XID = "NVRM: Xid (PCI:0000:3b:00): 79, pid=4121, name=python3, GPU has fallen off the bus."
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 3, in f\nKeyError: 7\n'
-
-
-def each_line(change):
-    return lambda text: "".join(change(line) + "\n" for line in text.splitlines())
 
 
 def pieces(text, size):
@@ -73,15 +63,11 @@ WAYS = {
 }
 
 
-def verdict(source):
-    return [(found["cause"], found["confidence"], found["ranks"]) for found in analyze(source)["diagnoses"]]
-
-
-@pytest.mark.parametrize("name", LOGS)
+@pytest.mark.parametrize("name", FEW_LOGS)
 def test_every_way(name):
-    text, expected = (SAMPLES / name).read_text(), verdict(SAMPLES / name)
+    text, expected = (SAMPLES / name).read_text(), diagnoses(SAMPLES / name)
     assert expected
-    assert [way for way, save in WAYS.items() if verdict(save(text)) != expected] == []
+    assert [way for way, save in WAYS.items() if diagnoses(save(text)) != expected] == []
 
 
 # Lines with an `e` match, and the rest come as context.
@@ -97,12 +83,12 @@ COMMANDS = [
 ]
 
 
-@pytest.mark.parametrize("name", LOGS)
+@pytest.mark.parametrize("name", FEW_LOGS)
 def test_the_output_of_real_commands(name, tmp_path):
     (tmp_path / "job.log").write_bytes((SAMPLES / name).read_bytes())
     outputs = {command: subprocess.check_output(command, shell=True, cwd=tmp_path) for command in COMMANDS}
-    expected = verdict(SAMPLES / name)
-    assert [command for command, output in outputs.items() if verdict(output) != expected] == []
+    expected = diagnoses(SAMPLES / name)
+    assert [command for command, output in outputs.items() if diagnoses(output) != expected] == []
 
 
 def test_groups_of_context_from_several_files(tmp_path):
