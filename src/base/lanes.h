@@ -26,6 +26,19 @@ bool any_lane(const Lanes& lanes) {
   return bits != 0;
 }
 
+/// A bit for each lane that is set, from the lowest up.
+inline unsigned lane_bits(const NarrowLanes& lanes) {
+#ifdef __SSE2__
+  using Bytes = char __attribute__((vector_size(sizeof lanes)));
+  return static_cast<unsigned>(__builtin_ia32_pmovmskb128(reinterpret_cast<Bytes>(lanes)));
+#else
+  unsigned bits = 0;
+  if (!any_lane(lanes)) return bits;
+  for (unsigned lane = 0; lane < sizeof lanes; ++lane) bits |= (lanes[lane] != 0 ? 1U : 0U) << lane;
+  return bits;
+#endif
+}
+
 #ifdef __x86_64__
 [[gnu::target("avx2"), gnu::flatten]] auto with_wide_lanes(auto work) { return work.template operator()<WideLanes>(); }
 #endif
