@@ -37,6 +37,23 @@ def wrapped(width, copy=lambda row: row):
     return each_line(lambda line: "\n".join(copy(line[at : at + width]) for at in range(0, len(line) or 1, width)))
 
 
+def numbered(text):
+    return "".join(f"{number}:{line}" for number, line in enumerate(text.splitlines(True), 7))
+
+
+def error_record(text):
+    first, rest = text.split("\n", 1)
+    return (
+        f"python : {first}\nAt line:1 char:1\n+ python train.py > log.txt 2>&1\n+ ~~~~~~~~~~~~~~~\n"
+        "    + CategoryInfo          : NotSpecified: (:String) [], RemoteException\n"
+        f"    + FullyQualifiedErrorId : NativeCommandError\n \n{rest}"
+    )
+
+
+def paged(width):
+    return each_line(lambda line: line if len(line) <= width else line[: width - 1] + ">")
+
+
 def _diagnoses_in(report):
     return [(found["cause"], found["confidence"], found["ranks"]) for found in report["diagnoses"]]
 

@@ -50,6 +50,9 @@ class RecordParser : public LineParser {
   virtual void finish(Event& /*event*/, Sink& /*sink*/) {}
 
   std::optional<Event> event_;
+
+ private:
+  std::uint64_t covered_up_to_ = 0;
 };
 
 }  // namespace gpudiag

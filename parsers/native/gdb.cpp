@@ -56,7 +56,7 @@ class GdbParser : public DumpParser {
     where.text.resize(without_py_bt_locals(where.text).size());
     quote_instead(where);
     dump_.add(*std::move(frame), where, sink);
-    source_line_ = line.number + 1;
+    source_line_ = line.unwrapped_number() + 1;
     return true;
   }
 

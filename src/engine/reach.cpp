@@ -27,10 +27,14 @@ std::uint64_t first_line(const Event& event) {
 
 std::uint64_t last_line(const Event& event) { return std::max(event.last_line, event.where.line); }
 
-std::uint64_t lines_apart(const Event& a, const Event& b) {
+/// In the log as it was written. Filler is taken to be spread evenly between the two.
+double lines_apart(const Event& a, const Event& b) {
   const auto gap = [](const Event& upper, const Event& lower) {
     const std::uint64_t end = std::max(last_line(upper), upper.last_repeat_line);
-    return first_line(lower) > end ? first_line(lower) - end : 0;
+    if (first_line(lower) <= end) return 0.0;
+    const auto lines = static_cast<double>(lower.where.line - upper.where.line);
+    const double filler = static_cast<double>(lower.where.filler_above) - static_cast<double>(upper.where.filler_above);
+    return static_cast<double>(first_line(lower) - end) * (lines - filler) / lines;
   };
   return std::max(gap(a, b), gap(b, a));
 }
@@ -95,10 +99,7 @@ bool in_reach(const Event& own, const Event& other, const Reach& reach) {
   if (!share_scope(own, other, reach.scope)) return false;
   if (reach.order == Order::kBefore && happened_before(own, other)) return false;
   if (reach.order == Order::kAfter && happened_before(other, own)) return false;
-  if (reach.lines > 0 &&
-      (own.where.input != other.where.input || static_cast<double>(lines_apart(own, other)) > reach.lines)) {
-    return false;
-  }
+  if (reach.lines > 0 && (own.where.input != other.where.input || lines_apart(own, other) > reach.lines)) return false;
   if (reach.seconds <= 0) return true;
   const auto seconds = seconds_between(own.origin, other.origin);
   if (!seconds) return !conflict(own.origin.boot, other.origin.boot);

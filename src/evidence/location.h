@@ -11,6 +11,8 @@ struct Location {
   /// From 1, counted in the unpacked text; 0 for binary evidence.
   std::uint64_t line = 0;
   std::string text;
+  /// How many of the lines above it only the way of saving added, such as the rows of a wrapped line. May be too low.
+  std::uint64_t filler_above = 0;
 };
 
 }  // namespace gpudiag

@@ -10,6 +10,8 @@ constexpr std::size_t kKibibyte = 1024;
 constexpr std::size_t kMebibyte = 1024 * kKibibyte;
 constexpr std::uint64_t kGibibyte = std::uint64_t{1024} * kMebibyte;
 
+/// What a text is, and how it is laid out, is decided from this much of its start.
+constexpr std::size_t kSampleBytes = 32 * kKibibyte;
 constexpr std::size_t kMaxLineBytes = 64 * kKibibyte;
 /// One value in a JSON log, a journal export or a notebook; it may hold many lines.
 constexpr std::size_t kMaxRecordBytes = 4 * kMebibyte;

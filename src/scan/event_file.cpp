@@ -36,7 +36,9 @@ void describe(auto& io, Is<Origin> auto& o) {
   io("time", o.time)("year_missing", o.year_missing)("uptime", o.uptime)("earlier_boot", o.earlier_boot);
 }
 
-void describe(auto& io, Is<Location> auto& l) { io("input", l.input)("line", l.line)("text", l.text); }
+void describe(auto& io, Is<Location> auto& l) {
+  io("input", l.input)("line", l.line)("text", l.text)("filler_above", l.filler_above);
+}
 
 void describe(auto& io, Is<Frame> auto& f) {
   io("language", f.language)("function", f.function)("file", f.file)("line", f.line)("module", f.module);

@@ -99,7 +99,9 @@ void InputSink::note_time(const Origin& origin) {
   if (origin.time && !origin.year_missing) record_.last_time = std::max(*origin.time, record_.last_time.value_or(0));
 }
 
-Location InputSink::here() const { return {record_.path, line_.number, std::string(clip(line_.raw, kMaxQuotedBytes))}; }
+Location InputSink::here() const {
+  return {record_.path, line_.number, std::string(clip(line_.raw, kMaxQuotedBytes)), line_.filler_above};
+}
 
 Event InputSink::start(std::string_view kind) const {
   Event event;
@@ -131,6 +133,7 @@ void InputSink::emit_here(std::string_view kind, Fields fields, bool is_kernel_r
   event.kind = kind;
   event.origin = line_.origin;
   event.where.line = line_.number;
+  event.where.filler_above = line_.filler_above;
   event.fields = std::move(fields);
   event.is_kernel_record = is_kernel_record;
   normalise(event);

@@ -20,14 +20,14 @@ struct Line {
   /// Without its prefixes and trailing space, but with its indentation.
   std::string_view text;
   std::uint64_t number = 0;
-  /// How many numbers just before this one are of rows that were joined to the line above. Known only in a held block.
-  std::uint64_t joined_rows_above = 0;
+  /// As in Location. None is missed within a held block.
+  std::uint64_t filler_above = 0;
   Origin origin;
   /// One of this parser's triggers is in the line. If not, the parser gets it because it holds a block open.
   bool triggered = false;
 
-  /// The number that it would have if the line above had not been wrapped.
-  std::uint64_t unwrapped_number() const { return number - joined_rows_above; }
+  /// For distances: its number in the log as that was written.
+  std::uint64_t unwrapped_number() const { return number - filler_above; }
 };
 
 /// Where a parser puts what it finds in one input.
@@ -133,6 +133,8 @@ struct FileFormat {
 struct Formats {
   std::vector<LineFormat> lines;
   std::vector<FileFormat> files;
+  /// Sees each line that holds any trigger, outside stale sections. It must be quick.
+  void (*check_triggering_line)(const Line& line, Sink& sink) = nullptr;
 };
 
 }  // namespace gpudiag

@@ -138,7 +138,7 @@ class Scanner::Pass {
     for (std::size_t start = 0; start < slice.size();) {
       if (!at_end_ && lines_ >= kEdgeLines && !dispatcher_.is_holding()) {
         const std::size_t next = hit == hits_.end() ? slice.size() : start_of_line(slice, hit->offset);
-        lines_ += count_lines(slice.substr(start, next - start));
+        skip(slice.substr(start, next - start));
         start = next;
         if (start == slice.size()) break;
       }
@@ -162,6 +162,11 @@ class Scanner::Pass {
     position_ = end;
   }
 
+  void skip(std::string_view lines) {
+    lines_ += count_lines(lines);
+    if (fillers_ > 0) fillers_ += static_cast<std::uint64_t>(std::ranges::count(lines, kFillerLine.front()));
+  }
+
   void find_listeners(std::span<const TriggerHit> hits) {
     formats_.clear();
     patterns_.clear();
@@ -179,15 +184,17 @@ class Scanner::Pass {
   }
 
   void look_at(std::string_view raw) {
-    const std::uint64_t fillers_above = std::exchange(fillers_, raw == kFillerLine ? fillers_ + 1 : 0);
-    if (fillers_ > 0 || is_stale_and_unwanted()) return;
+    if (raw == kFillerLine) ++fillers_;
+    if (raw == kFillerLine || is_stale_and_unwanted()) return;
     sort_unique(formats_);
     sort_unique(patterns_);
     Line& line = sink_.look_at(text_, raw, lines_);
-    line.joined_rows_above = fillers_above;
+    line.filler_above = fillers_;
     const bool is_stale = sink_.in_stale_section();
     dispatcher_.deliver(line, formats_, is_stale);
     if (is_stale || sink_.in_stale_section()) return;
+    const auto check = scanner_.formats_.check_triggering_line;
+    if (check != nullptr && !(formats_.empty() && patterns_.empty())) check(line, sink_);
     std::string_view matched_kind;
     for (const std::size_t index : patterns_) {
       const LinePattern& pattern = scanner_.patterns_[index];

@@ -1,4 +1,4 @@
-"""What browsers, editors, PowerShell and mail programs do to a log, and layouts that start late in a file."""
+"""What browsers, editors, PowerShell and mail programs do to a log."""
 
 import gzip
 import html
@@ -9,7 +9,7 @@ from email.message import EmailMessage
 
 import pytest
 from harness import SAMPLES, analyze, events
-from saved_logs import FEW_LOGS, diagnoses
+from saved_logs import FEW_LOGS, diagnoses, error_record, numbered
 
 XID = "[  812.400211] NVRM: Xid (PCI:0000:3b:00): 79, pid=4121, name=python3, GPU has fallen off the bus.\n"
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 3, in f\nKeyError: 7\n'
@@ -18,19 +18,6 @@ LONG_LOG = "step 1 loss 0.5\n" * 20000
 
 def quotes(left, right):
     return lambda text: re.sub(r'"([^"\n]*)"', rf"{left}\1{right}", text)
-
-
-def numbered(text):
-    return "".join(f"{number}:{line}" for number, line in enumerate(text.splitlines(True), 7))
-
-
-def error_record(text):
-    first, rest = text.split("\n", 1)
-    return (
-        f"python : {first}\nAt line:1 char:1\n+ python train.py > log.txt 2>&1\n+ ~~~~~~~~~~~~~~~\n"
-        "    + CategoryInfo          : NotSpecified: (:String) [], RemoteException\n"
-        f"    + FullyQualifiedErrorId : NativeCommandError\n \n{rest}"
-    )
 
 
 def mail(text, encoding="quoted-printable", subtype="plain"):
@@ -130,35 +117,3 @@ HIDING_PLACES = {
 @pytest.mark.parametrize("place", HIDING_PLACES)
 def test_a_layout_drops_no_fault(place):
     assert diagnoses(HIDING_PLACES[place])
-
-
-def test_utf16_appended_to_a_long_log():
-    assert exceptions(LONG_LOG.encode() + TRACEBACK.encode("utf-16")) == [("7", 1, 20003)]
-
-
-LATE = [
-    (json.dumps({"log": XID, "stream": "stderr"}, separators=",:") + "\n", "", "Docker"),
-    (json.dumps({"__REALTIME_TIMESTAMP": "1", "MESSAGE": XID}) + "\n", "", "journal"),
-    (f"__REALTIME_TIMESTAMP=1\nMESSAGE={XID}", "", "journal"),
-    (numbered(TRACEBACK), LONG_LOG, "grep -n"),
-    (numbered("starting\n" * 9), "", "grep -n"),
-]
-
-
-@pytest.mark.parametrize(("paste", "rest", "layout"), LATE, ids=range(len(LATE)))
-def test_a_layout_that_starts_late_is_a_problem(paste, rest, layout):
-    assert layout in problems(LONG_LOG + paste + rest)
-    assert problems(paste) == ""
-
-
-@pytest.mark.parametrize(
-    "end",
-    [
-        'the file starts with {"log":" and has __REALTIME_TIMESTAMP\n',
-        "".join(f"{task}: {line}" for line in TRACEBACK.splitlines(True) for task in range(1, 9)),
-        "".join(f"{hour}:00:00 saved\n" for hour in range(10, 20)),
-    ],
-    ids=["prose", "Slurm", "clock"],
-)
-def test_an_end_that_only_looks_like_a_layout(end):
-    assert problems(LONG_LOG + end) == ""

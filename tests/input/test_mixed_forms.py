@@ -106,6 +106,18 @@ def test_a_dash_in_a_name_starts_no_context(name):
     assert (xid["origin"]["speaker"], xid["origin"]["uptime"]) == (f"{name}:", 5.1)
 
 
+def test_a_name_before_an_indented_number_is_a_prefix_and_before_a_message_none():
+    log = "==== backtrace (tid: 41) ====\n 0 0x0000000000042520 __sigaction()  ???:0\n 1 0x00000000000a0bc5 gemm()  ???:0\n"
+    [stack] = events(each_line(lambda line: f"job.log:{line}")(log), "stack")
+    assert [frame["function"] for frame in stack["stack"]] == ["__sigaction", "gemm"]
+    assert "speaker" not in events(f"a.out: {XID}\n", "xid")[0].get("origin", {})
+
+
+def test_numbers_before_lines_that_open_with_a_pid():
+    log = "".join(f"{n}:5580: {XID.replace('3b', str(n) * 2)}\n" for n in (1, 2))
+    assert [xid["where"]["text"][:6] for xid in events(log, "xid")] == ["5580: "] * 2
+
+
 def test_the_labels_of_tasks_are_no_line_numbers():
     log = "".join(f"{task}: [    5.100000] {XID.replace('3b', str(task) * 2)}\n" for task in range(1, 5))
     assert [xid["origin"]["task"] for xid in events(log, "xid")] == [1, 2, 3, 4]

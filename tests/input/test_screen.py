@@ -8,7 +8,7 @@ import textwrap
 
 import pytest
 from harness import analyze, events, run, text_report
-from saved_logs import LOGS, each_line, verdict, wrapped
+from saved_logs import LOGS, each_line, paged, verdict, wrapped
 
 
 def filtered(*command):
@@ -21,10 +21,6 @@ def mailed(width, **options):
 
 def cut(width):
     return filtered("cut", f"-c-{width}")
-
-
-def paged(width):
-    return each_line(lambda line: line if len(line) <= width else line[: width - 1] + ">")
 
 
 def first_cause(report):
@@ -344,3 +340,41 @@ def test_no_fault_in_broken_lines_is_no_clean_bill(damage):
     assert verdict(damage(healthy))[0] == []
     assert text_report(damage(healthy)).startswith("No fault found, but part of the input could not be read")
     assert "could not be read" not in text_report(healthy)
+
+
+GLOO = "[rank1]: RuntimeError: [/build/third_party/gloo/gloo/transport/tcp/pair.cc:553] Connection closed by peer at once\n"
+
+
+@pytest.mark.parametrize("width", [GLOO.index("sed by"), GLOO.index("by peer")], ids=["in a word", "after a space"])
+def test_one_break_is_enough_in_a_line_that_tells_of_trouble(width):
+    assert findings(wrapped(width)(GLOO)) == findings(GLOO)
+    assert "seems wrapped" in problems(wrapped(width)(GLOO))[0]
+
+
+@pytest.mark.parametrize("below", ["srun: error: n1: task 1: Exited", "terminate called recursively", "Killed"])
+def test_what_follows_such_a_line_is_not_its_rest(below):
+    assert is_left_alone([GLOO.rstrip(), below])
+    assert problems(GLOO + below) == []
+
+
+def test_a_break_within_backquotes_is_mended():
+    line = "/src/cuda/Loss.cu:242: nll_loss_kernel: block: [0,0,0], thread: [{},0,0] Assertion `t >= 0 && t < classes` failed.\n"
+    text = "".join(map(line.format, range(4)))
+    assert findings(wrapped(line.index("sses"))(text)) == findings(text)
+    assert is_left_alone(
+        ["    frame #0: 0x00007ffff0d8c331 libtorch_cpu.so`at::native::add(int)", "libtorch_cpu.so`add:"]
+    )
+
+
+def test_the_mark_of_a_pager_pairs_with_no_progress_bar():
+    line = f"  0%|{' ' * 40}| 0/500 [00:00<?, ?it/s]loading the weights of the model from the folder of checkpoints\n"
+    assert "a pager cut at column 101" in problems(paged(101)(line))[0]
+    assert problems(line.rstrip() + " <Model [3]>\n") == []
+
+
+def test_a_mark_that_closes_a_bracket_counts_in_a_line_that_tells_of_trouble():
+    def line(message):
+        return f"3fa2:1203:1227 [0] misc/socket.cc:480 NCCL {message} ".ljust(86, "x") + " 10.0.0.2<38847> at once\n"
+
+    assert "a pager cut at column 100" in problems(paged(100)(line("WARN Connect")))[0]
+    assert problems(line("INFO Using")[:99] + ">\n") == []

@@ -32,26 +32,25 @@ std::optional<Record> parse_record(std::string_view line) {
 }
 
 /// Whole lines pass as they are, since their labels are a prefix like any other.
-class ContainerLog : public Rewriter {
+class ContainerLog : public LineRewriter {
  public:
-  using Rewriter::Rewriter;
+  using LineRewriter::LineRewriter;
 
  private:
-  bool step() override {
-    const std::optional<std::string_view> line = read_line();
-    const std::optional<Record> record = line ? parse_record(*line) : std::nullopt;
+  void rewrite(std::string_view line) override {
+    const std::optional<Record> record = parse_record(line);
     if (record && (record->is_partial || pieces_.is_open(record->stream))) {
       const std::string prefix = std::string(record->time).append(" ").append(record->stream).append(" F ");
       pieces_.add(record->stream, lines_read(), prefix, std::string(record->text) + (record->is_partial ? "" : "\n"));
-      return true;
+      return;
     }
     if (!record) pieces_.flush();
-    if (line) {
-      write(lines_read(), "", *line);
-    } else {
-      fill_to_last_line();
-    }
-    return line.has_value();
+    write(lines_read(), "", line);
+  }
+
+  void finish() override {
+    pieces_.flush();
+    fill_to_last_line();
   }
 
   PieceJoiner pieces_{*this};

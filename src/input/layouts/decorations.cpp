@@ -54,47 +54,39 @@ std::string split_at_pre_tags(std::string_view line) {
   return lines;
 }
 
-class ViewerMarks : public Rewriter {
+class ViewerMarks : public LineRewriter {
  public:
-  ViewerMarks(Stream& stream, bool is_page) : Rewriter(stream), is_page_(is_page) {}
+  ViewerMarks(Stream& stream, bool is_page) : LineRewriter(stream), is_page_(is_page) {}
 
  private:
-  bool step() override {
-    const std::optional<std::string_view> line = read_line();
-    if (!line) return false;
-    const std::string_view text = without_spelled_end(trim_right(*line));
+  void rewrite(std::string_view line) override {
+    const std::string_view text = without_spelled_end(trim_right(line));
     if (is_page_ && find_pre_tag(text) < text.size()) {
       write_message(lines_read(), "", split_at_pre_tags(text));
     } else {
       write(lines_read(), "", text);
     }
-    return true;
   }
 
   bool is_page_;
 };
 
-constexpr std::string_view kEndOfRecord = "+ FullyQualifiedErrorId : NativeCommandError";
-
-/// `python : TEXT`, a line with the position in the user's language, `+ COMMAND`, and more up to kEndOfRecord.
-class PowerShellRecords : public Rewriter {
+/// `python : TEXT`, a line with the position in the user's language, `+ COMMAND`, and more up to its end.
+class PowerShellRecords : public LineRewriter {
  public:
-  using Rewriter::Rewriter;
+  using LineRewriter::LineRewriter;
 
  private:
-  bool step() override {
-    const std::optional<std::string_view> line = read_line();
-    if (!line) return false;
-    std::string_view text = line->substr(before(*line, " ").size());
+  void rewrite(std::string_view line) override {
+    std::string_view text = line.substr(before(line, " ").size());
     if (in_record_ && stream().head(2) == "+ ") {
       skip_rest_of_record();
     } else if (!in_record_ && consume(text, " : ") && record_follows()) {
       in_record_ = true;
       write(lines_read(), "", text);
     } else {
-      write(lines_read(), "", *line);
+      write(lines_read(), "", line);
     }
-    return true;
   }
 
   /// The text may be wrapped, so the command can be a few lines down.
@@ -103,14 +95,14 @@ class PowerShellRecords : public Rewriter {
     constexpr std::size_t kMostLinesToCommand = 4;
     const std::string_view ahead = stream().head(kLongestRecord);
     const std::string_view to_command = before(ahead, "\n+ ");
-    const std::string_view up_to_end = before(ahead, before(kEndOfRecord, ":"));
-    return to_command.size() < up_to_end.size() && ahead.substr(up_to_end.size()).starts_with(kEndOfRecord) &&
+    const std::string_view up_to_end = before(ahead, before(kEndOfPowerShellRecord, ":"));
+    return to_command.size() < up_to_end.size() && ahead.substr(up_to_end.size()).starts_with(kEndOfPowerShellRecord) &&
            count_lines(to_command) < kMostLinesToCommand;
   }
 
   void skip_rest_of_record() {
     std::optional<std::string_view> line = read_line();
-    while (line && !contains(*line, kEndOfRecord)) line = read_line();
+    while (line && !contains(*line, kEndOfPowerShellRecord)) line = read_line();
     if (trim(before(stream().head(3), "\n")).empty()) read_line();
     fill_to_last_line();
     in_record_ = false;
@@ -121,10 +113,10 @@ class PowerShellRecords : public Rewriter {
 
 }  // namespace
 
-std::unique_ptr<ByteSource> open_decorated(Stream& stream, std::string_view sample) {
+std::unique_ptr<ByteSource> open_decorated(Stream& stream, std::string_view sample, const Layer& /*layer*/) {
   const bool is_page = sample.starts_with('<') && contains(sample, "<pre");
   if (is_page || has_spelled_end(sample)) return std::make_unique<ViewerMarks>(stream, is_page);
-  return contains(sample, kEndOfRecord) ? std::make_unique<PowerShellRecords>(stream) : nullptr;
+  return contains(sample, kEndOfPowerShellRecord) ? std::make_unique<PowerShellRecords>(stream) : nullptr;
 }
 
 }  // namespace gpudiag::input

@@ -65,8 +65,9 @@ std::unique_ptr<ByteSource> open_notebook(Stream& stream, std::string_view sampl
   if (!trim_left(sample).starts_with('{')) return nullptr;
   // Some services put the notebook's metadata first, which the state of widgets makes long.
   const auto has = [&](std::string_view key) { return contains(sample, key); };
-  const bool names_kernel = has("\"metadata\"") && trim_left(after(sample, "\"kernelspec\":")).starts_with('{');
-  if (!has("\"cell_type\"") && !has("\"nbformat\"") && !names_kernel) return nullptr;
+  const auto has_object = [&](std::string_view key) { return trim_left(after(sample, key)).starts_with('{'); };
+  const bool has_metadata = has("\"metadata\"") && (has_object("\"kernelspec\":") || has_object("\"widgets\":"));
+  if (!has("\"cell_type\"") && !has("\"nbformat\"") && !has_metadata) return nullptr;
   return std::make_unique<Notebook>(stream, layer);
 }
 

@@ -1,8 +1,12 @@
-#include <algorithm>
+#include "input/layouts/numbered_lines.h"
 
-#include "base/lines.h"
+#include <algorithm>
+#include <vector>
+
+#include "base/strings.h"
 #include "input/layouts/layouts.h"
 #include "input/layouts/rewriter.h"
+#include "input/limits.h"
 #include "input/prefixes/cursor.h"
 #include "input/text/terminal_codes.h"
 
@@ -44,6 +48,20 @@ bool is_gap(std::string_view line) {
   return cursor.at_end();
 }
 
+/// A date, a clock or a PCI address has one or two more digits after its first mark.
+bool is_start_of_number(const Label& label) {
+  const std::size_t digits = Cursor(label.rest).eat_while(is_digit).size();
+  return digits == 1 || digits == 2;
+}
+
+/// One line cannot tell `12:  File` of grep from that of Slurm's task 12. But a task has a space after its colon, an
+/// item of a list has one after its dash, and a table with an index holds only numbers.
+bool speaks_for_itself(const Label& label, bool follows_on) {
+  if (label.mark == '\t') return (follows_on || label.number == 1) && std::ranges::any_of(label.rest, is_alpha);
+  if (is_start_of_number(label)) return false;
+  return label.mark == ':' ? Cursor(label.rest).peek() > ' ' : follows_on && Cursor(label.rest).eat_spaces() != 1;
+}
+
 /// Follows the lines of a text, in which a run is lines whose labels rise.
 class Run {
  public:
@@ -53,17 +71,14 @@ class Run {
     if (!goes_on) *this = {};
     if (!label) return false;
     const bool is_next = goes_on && label->number == last_.number + 1;
-    const bool starts_text = !label->rest.empty() && !is_digit(label->rest.front()) && label->rest.front() > ' ';
-    is_proven_ = is_proven_ || (label->mark == ':' && starts_text) ||
-                 (is_next && (label->mark != last_.mark || label->mark == '\t'));
+    is_proven_ = is_proven_ || (is_next && label->mark != last_.mark) || speaks_for_itself(*label, is_next);
     last_ = *label;
     ++length_;
     return goes_on;
   }
 
   std::size_t length() const { return length_; }
-  /// One line cannot tell `12:  File` of grep from that of Slurm's task 12. But no task, clock or PCI address has a
-  /// letter or bracket right after its colon, or a line of context next to it.
+  /// By a label that speaks for itself, or by a line of context next to one that matched.
   bool is_proven() const { return is_proven_; }
 
  private:
@@ -73,34 +88,45 @@ class Run {
   bool is_proven_ = false;
 };
 
-/// Most lines are in proven runs. The others may be a command, a prompt or the names of files.
-bool is_numbered(std::string_view sample) {
-  Run run;
+/// A run by the numbers of its lines in the text. `length` leaves out the gaps.
+struct Span {
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+  std::size_t length = 0;
+};
+
+struct Numbering {
+  /// The proven ones.
+  std::vector<Span> runs;
   std::size_t lines = 0;
-  std::size_t numbered = 0;
-  std::size_t unproven = 0;
-  // The last line of a sample may be cut within its label.
-  for (const std::string_view line : split(sample.substr(0, sample.rfind('\n')), '\n')) {
+};
+
+Numbering find_runs(std::string_view text) {
+  Numbering found;
+  Run run;
+  std::uint64_t number = 0;
+  std::uint64_t first = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    ++number;
     if (is_gap(line)) continue;
-    ++lines;
-    unproven = run.add(label_of(line)) ? unproven + 1 : run.length();
-    if (run.is_proven()) numbered += std::exchange(unproven, 0);
+    ++found.lines;
+    if (!run.add(label_of(line))) first = number;
+    if (!run.is_proven()) continue;
+    if (found.runs.empty() || found.runs.back().first != first) found.runs.emplace_back();
+    found.runs.back() = {first, number, run.length()};
   }
-  return 2 * numbered > lines;
+  return found;
 }
 
-class NumberedLines : public Rewriter {
+class NumberedLines : public LineRewriter {
  public:
-  using Rewriter::Rewriter;
+  using LineRewriter::LineRewriter;
 
  private:
-  bool step() override {
-    const std::optional<std::string_view> line = read_line();
-    if (!line) return false;
-    const std::optional<Label> label = label_of(*line);
-    const bool goes_on = !is_gap(*line) && run_.add(label);
-    write(lines_read(), "", label && (goes_on || run_.is_proven() || next_line_goes_on()) ? label->rest : *line);
-    return true;
+  void rewrite(std::string_view line) override {
+    const std::optional<Label> label = label_of(line);
+    const bool goes_on = !is_gap(line) && run_.add(label);
+    write(lines_read(), "", label && (goes_on || run_.is_proven() || next_line_goes_on()) ? label->rest : line);
   }
 
   bool next_line_goes_on() {
@@ -111,44 +137,50 @@ class NumberedLines : public Rewriter {
   Run run_;
 };
 
-class EndWatcher : public ByteSource {
+/// Leaves all other lines as they are, since they may have the labels of tasks.
+class NumberedRuns : public LineRewriter {
  public:
-  EndWatcher(ByteSource& source, const Layer& layer) : source_(source), layer_(layer) {}
-
-  std::string_view read() override {
-    const std::string_view bytes = source_.read();
-    if (bytes.empty()) judge_end();
-    end_ += bytes.substr(bytes.size() - std::min(bytes.size(), kEndBytes));
-    end_.erase(0, end_.size() - std::min(end_.size(), kEndBytes));
-    return bytes;
-  }
+  NumberedRuns(Stream& stream, std::vector<Span> runs) : LineRewriter(stream), runs_(std::move(runs)) {}
 
  private:
-  static constexpr std::size_t kEndBytes = 2048;
-  static constexpr std::size_t kEndLines = 7;
-
-  void judge_end() {
-    std::size_t start = end_.size();
-    for (std::size_t i = 0; i < kEndLines && start > 0; ++i) start = start_of_line(end_, start - 1);
-    if (is_numbered(std::string_view(end_).substr(start))) {
-      layer_.report("ends in lines numbered by grep -n, which may be misread there; give them as a file of their own");
-    }
-    end_.clear();
+  void rewrite(std::string_view line) override {
+    if (next_ < runs_.size() && lines_read() > runs_[next_].last) ++next_;
+    const bool is_in_run = next_ < runs_.size() && lines_read() >= runs_[next_].first;
+    const std::optional<Label> label = is_in_run ? label_of(line) : std::nullopt;
+    write(lines_read(), "", label ? label->rest : line);
   }
 
-  ByteSource& source_;
-  const Layer& layer_;
-  std::string end_;
+  std::vector<Span> runs_;
+  std::size_t next_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<ByteSource> watch_for_numbered_end(ByteSource& source, const Layer& layer) {
-  return std::make_unique<EndWatcher>(source, layer);
+bool has_line_number(std::string_view line) {
+  const std::optional<Label> label = label_of(line);
+  return label && !is_start_of_number(*label);
+}
+
+bool is_numbered_run(std::initializer_list<std::string_view> lines) {
+  Run run;
+  for (const std::string_view line : lines) run.add(label_of(line));
+  return run.length() == lines.size() && run.is_proven();
 }
 
 std::unique_ptr<ByteSource> open_numbered_lines(Stream& stream, std::string_view sample, const Layer& /*layer*/) {
-  return is_numbered(sample) ? std::make_unique<NumberedLines>(stream) : nullptr;
+  // The last line of a sample may be cut within its label.
+  const Numbering numbering = find_runs(sample.substr(0, sample.rfind('\n')));
+  std::size_t numbered = 0;
+  for (const Span& run : numbering.runs) numbered += run.length;
+  // The other lines may be a command, a prompt or the names of files.
+  return 2 * numbered > numbering.lines ? std::make_unique<NumberedLines>(stream) : nullptr;
+}
+
+std::unique_ptr<ByteSource> open_numbered_runs(Stream& stream, std::string_view sample, const Layer& /*layer*/) {
+  if (sample.size() >= kSampleBytes) return nullptr;
+  std::vector<Span> runs = find_runs(sample).runs;
+  std::erase_if(runs, [](const Span& run) { return run.length == 1; });
+  return runs.empty() ? nullptr : std::make_unique<NumberedRuns>(stream, std::move(runs));
 }
 
 }  // namespace gpudiag::input

@@ -13,17 +13,15 @@ std::string_view mark_of(std::string_view line) {
   return line.substr(0, last == std::string_view::npos ? 0 : last + 1);
 }
 
-class QuotedLines : public Rewriter {
+class QuotedLines : public LineRewriter {
  public:
-  QuotedLines(Stream& stream, std::string_view mark, bool has_gap) : Rewriter(stream), mark_(mark), has_gap_(has_gap) {}
+  QuotedLines(Stream& stream, std::string_view mark, bool has_gap)
+      : LineRewriter(stream), mark_(mark), has_gap_(has_gap) {}
 
  private:
-  bool step() override {
-    std::optional<std::string_view> line = read_line();
-    if (!line) return false;
-    if (consume(*line, mark_) && has_gap_) consume(*line, " ");
-    write(lines_read(), "", *line);
-    return true;
+  void rewrite(std::string_view line) override {
+    if (consume(line, mark_) && has_gap_) consume(line, " ");
+    write(lines_read(), "", line);
   }
 
   std::string mark_;

@@ -73,4 +73,14 @@ void Rewriter::write_message(std::uint64_t number, std::string_view prefix, std:
   }
 }
 
+bool LineRewriter::step() {
+  const std::optional<std::string_view> line = read_line();
+  if (line) {
+    rewrite(*line);
+  } else {
+    finish();
+  }
+  return line.has_value();
+}
+
 }  // namespace gpudiag::input

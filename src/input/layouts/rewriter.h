@@ -50,4 +50,15 @@ class Rewriter : public ByteSource {
   bool has_shortened_ = false;
 };
 
+/// For layouts in which every step starts with a line.
+class LineRewriter : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+ private:
+  virtual void rewrite(std::string_view line) = 0;
+  virtual void finish() {}
+  bool step() final;
+};
+
 }  // namespace gpudiag::input

@@ -74,8 +74,8 @@ std::string_view eat_match_label(Cursor& cursor, std::string_view word) {
   const std::string_view path = cursor.peek(std::ssize(word)) == ' ' ? path_with_spaces(cursor) : word;
   if (path.empty() || !cursor.eat(path) || !cursor.eat(':')) return {};
   const bool has_number = !starts_with_sure_prefix(cursor) && eat_number_and(cursor, ':');
-  // With one space it is a message about the file: `job.log: No such file`.
-  const bool is_log = is_log_name(path) && (has_number || Cursor(cursor).eat_spaces() != 1);
+  // With one space and a word it is a message about the file: `job.log: No such file`.
+  const bool is_log = is_log_name(path) && (has_number || Cursor(cursor).eat_spaces() != 1 || is_digit(cursor.peek(1)));
   return is_log || starts_with_sure_prefix(cursor) ? path : "";
 }
 

@@ -7,15 +7,13 @@
 #include "base/strings.h"
 #include "input/layouts/decorations.h"
 #include "input/layouts/layouts.h"
+#include "input/limits.h"
 #include "input/text/cleaner.h"
 #include "input/text/lines.h"
 #include "input/text/utf16.h"
 
 namespace gpudiag::input {
 namespace {
-
-/// What a text is, and how it is laid out, is decided from this much of its start.
-constexpr std::size_t kSampleBytes = 32 * kKibibyte;
 
 struct ForeignFormat {
   std::string_view magic;
@@ -59,7 +57,7 @@ std::optional<std::string_view> why_no_text(std::string_view sample) {
 void read_lines(Stream& stream, const Layer& layer, InputVisitor& visitor) {
   const std::string_view sample = stream.head(kSampleBytes);
   std::unique_ptr<ByteSource> rewritten = open_layout(stream, sample, layer);
-  if (!rewritten && sample.size() == kSampleBytes) rewritten = watch_for_numbered_end(stream, layer);
+  if (!rewritten && sample.size() == kSampleBytes) rewritten = open_late_layout(stream, sample, layer);
   LineSplitter lines(rewritten ? *rewritten : stream, layer);
   Cleaner text(lines);
   visitor.on_text(layer.name, text);
@@ -74,7 +72,7 @@ void read_utf8(Stream& stream, const Layer& layer, InputVisitor& visitor) {
   }
   const std::string_view sample = stream.head(kSampleBytes);
   if (const auto problem = why_no_text(sample)) return layer.report(std::string(*problem));
-  const std::unique_ptr<ByteSource> undecorated = open_decorated(stream, sample);
+  const std::unique_ptr<ByteSource> undecorated = open_decorated(stream, sample, layer);
   if (!undecorated) return read_lines(stream, layer, visitor);
   Stream bare(*undecorated);
   read_lines(bare, layer, visitor);

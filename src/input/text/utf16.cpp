@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "base/utf8.h"
+#include "input/limits.h"
 
 namespace gpudiag::input {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 constexpr std::size_t kUnitBytes = 2;
 constexpr char32_t kByteOrderMark = 0xfeff;
 constexpr std::string_view kPowerShellMark = "\xff\xfe";
-constexpr std::size_t kSampleBytes = 512;
+constexpr std::size_t kHeadBytes = 512;
 
 enum class Order { kLittleEndian, kBigEndian };
 
@@ -66,7 +67,7 @@ class Utf16Source : public ByteSource {
 
  private:
   void choose_encoding() {
-    const std::string_view head = stream_.head(kSampleBytes);
+    const std::string_view head = stream_.head(kHeadBytes);
     if (head.starts_with(kPowerShellMark)) {
       order_ = Order::kLittleEndian;
     } else if (const std::string_view line = before(head, kPowerShellMark); !contains(line, {"\0", 1})) {
@@ -111,12 +112,10 @@ class Utf16Source : public ByteSource {
 }  // namespace
 
 std::unique_ptr<ByteSource> open_utf16(Stream& stream) {
-  constexpr std::size_t kSearchedBytes = std::size_t{32} * 1024;
-  const std::string_view start = stream.head(kSearchedBytes);
+  const std::string_view start = stream.head(kSampleBytes);
   const std::size_t mark = start.find(kPowerShellMark);
   const bool is_appended = mark != std::string_view::npos && start.substr(0, mark).ends_with('\n');
-  const std::optional<Order> order =
-      order_of(start.substr(0, is_appended ? std::min(mark, kSampleBytes) : kSampleBytes));
+  const std::optional<Order> order = order_of(start.substr(0, is_appended ? std::min(mark, kHeadBytes) : kHeadBytes));
   return order || is_appended ? std::make_unique<Utf16Source>(stream, order) : nullptr;
 }
 

@@ -79,7 +79,8 @@ bool closes_what_is_open(std::string_view row, std::string_view next) {
     const std::size_t first = next.find_first_of(pair);
     return first != std::string_view::npos && next[first] == pair[1] && count(row, pair[0]) > count(row, pair[1]);
   };
-  return spans("()") || spans("[]") || (count(row, '"') % 2 == 1 && count(next, '"') % 2 == 1);
+  const auto quotes = [&](char mark) { return count(row, mark) % 2 == 1 && count(next, mark) % 2 == 1; };
+  return spans("()") || spans("[]") || quotes('"') || (quotes('`') && contains(row, " `") && !contains(next, "```"));
 }
 
 bool splits_a_word(std::string_view row, std::string_view next) {

@@ -35,7 +35,9 @@ bool is_stray_mark(std::string_view row) {
     if (row.ends_with(arrow)) return false;
   }
   const auto count = [&](char c) { return std::count(row.begin(), row.end(), c); };
-  return count('<') != count('>') || count('(') > count(')') || count('[') > count(']') + count('\x1b');
+  // A progress bar has a `<` of its own, between its two times.
+  const auto opened = count('<') - (contains(before(after(row, "%|"), "]"), "<") ? 1 : 0);
+  return opened != count('>') || count('(') > count(')') || count('[') > count(']') + count('\x1b');
 }
 
 /// systemctl keeps the last tenth of the room for the end of a message.
@@ -73,7 +75,7 @@ struct Cutting {
 /// How much one marked row says. A clean line may end in `<module>` or hold an ellipsis.
 int weigh_mark(std::string_view row, Cutting cutting) {
   if (cutting.mark == Mark::kEllipsis) return is_from_system_log(row) && !row.ends_with("...") ? 1 : 0;
-  if (!is_stray_mark(row)) return 1;
+  if (!is_stray_mark(row)) return tells_of_trouble(row) ? 2 : 1;
   return has_prefix(row) ? 5 : 3;
 }
 
@@ -81,7 +83,7 @@ int weigh_mark(std::string_view row, Cutting cutting) {
 /// full bear the mark. `is_announced` if a pager's prompt or systemctl's hint is there.
 bool is_cut(const Rows& rows, Cutting cutting, bool is_announced) {
   constexpr int kEnough = 4;
-  std::unordered_set<std::uint64_t> wordings;
+  Wordings wordings;
   int weight = (is_usual_width(cutting.width) ? 1 : 0) + (is_announced ? kEnough : 0);
   std::size_t marked = 0;
   std::size_t unmarked = 0;
@@ -92,7 +94,7 @@ bool is_cut(const Rows& rows, Cutting cutting, bool is_announced) {
       has_wider = true;
     } else if (cutting.find_cut(row) != kNoCut) {
       ++marked;
-      if (weight > kEnough || !wordings.insert(wording_of(row.text)).second) continue;
+      if (weight > kEnough || !wordings.is_new(row)) continue;
       weight += weigh_mark(row.text, cutting);
     } else if (row.has_width(cutting.width)) {
       ++unmarked;
@@ -172,28 +174,23 @@ bool is_cut_with_no_mark(const Sample& sample, Cutting cutting) {
 /// Of `Xid (PCI:0000:3b:00): 7` the 7 must go, since it may have been 79.
 std::string_view whole_words(std::string_view text) { return text.substr(0, text.find_last_of(" \t,;=()[]{}\"'") + 1); }
 
-class CutLines : public Rewriter {
+class CutLines : public LineRewriter {
  public:
-  CutLines(Stream& stream, Cutting cutting, const Layer& layer) : Rewriter(stream), cutting_(cutting), layer_(layer) {}
+  CutLines(Stream& stream, Cutting cutting, const Layer& layer)
+      : LineRewriter(stream), cutting_(cutting), layer_(layer) {}
 
  private:
-  bool step() override {
-    const std::optional<std::string_view> text = read_line();
-    if (!text) {
-      report();
-      return false;
-    }
-    const Row row(*text);
+  void rewrite(std::string_view text) override {
+    const Row row(text);
     if (const std::size_t cut = cutting_.find_cut(row); cut != kNoCut) {
-      write(lines_read(), whole_words(text->substr(0, cut)), "...");
+      write(lines_read(), whole_words(text.substr(0, cut)), "...");
       ++cut_lines_;
     } else {
-      write(lines_read(), "", is_pager_prompt(row.text) ? kFillerLine : *text);
+      write(lines_read(), "", is_pager_prompt(row.text) ? kFillerLine : text);
     }
-    return true;
   }
 
-  void report() const {
+  void finish() override {
     const bool by_systemctl = cutting_.mark == Mark::kEllipsis;
     const std::string_view culprit = by_systemctl                    ? "systemctl"
                                      : cutting_.mark == Mark::kPager ? "a pager"
@@ -217,7 +214,7 @@ std::unique_ptr<ByteSource> open_marked_cuts(Stream& stream, const Sample& sampl
 }
 
 std::unique_ptr<ByteSource> open_unmarked_cuts(Stream& stream, const Sample& sample, const Layer& layer) {
-  for (const std::size_t width : {sample.widest, sample.commonest}) {
+  for (const std::size_t width : {sample.widest_with_space, sample.commonest}) {
     const Cutting cutting{width, Mark::kNone};
     if (width > 0 && is_cut_with_no_mark(sample, cutting)) return std::make_unique<CutLines>(stream, cutting, layer);
   }

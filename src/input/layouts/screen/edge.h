@@ -33,6 +33,9 @@ struct Edge {
   void learn(const Row& above, const Row& row);
 };
 
+/// These weigh the rows that reach `edge` against the chance that they do so in a clean text, or in one that was cut.
+bool is_wrapped_anywhere(const Sample& sample, const Rows& rows, const Edge& edge);
+bool is_wrapped_between_words(const Sample& sample, const Rows& rows, const Edge& edge);
 /// The edge at which the sample was wrapped, if it shows one.
 std::optional<Edge> find_edge(const Sample& sample);
 

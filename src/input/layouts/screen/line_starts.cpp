@@ -188,6 +188,12 @@ bool is_log_line(std::string_view line) {
          std::count(line.begin(), line.end(), '/') >= 4;
 }
 
+bool tells_of_trouble(std::string_view row) {
+  constexpr std::array<std::string_view, 8> kWords{
+      "Error", "ERROR", "error: ", "Warning: ", "NCCL WARN", "failed", "Assert", "Could not"};
+  return std::any_of(kWords.begin(), kWords.end(), [&](std::string_view word) { return contains(row, word); });
+}
+
 std::uint64_t wording_of(std::string_view row) {
   // Leaving out all that a number can hold is far quicker than finding the numbers, and tells rows apart as well.
   static constexpr std::array<std::uint8_t, 256> kInNumbers = [] {

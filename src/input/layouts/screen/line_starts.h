@@ -4,6 +4,9 @@
 #include <string_view>
 #include <unordered_set>
 
+#include "base/strings.h"
+#include "input/layouts/screen/row.h"
+
 namespace gpudiag::input {
 
 /// A line may fill its row by chance. This tells the start of the next line from the rest of a wrapped one.
@@ -25,7 +28,21 @@ bool has_prefix(std::string_view row);
 bool is_kernel_line(std::string_view row);
 /// Whether a program seems to have written `line`, rather than a person.
 bool is_log_line(std::string_view line);
+/// Whether `row` has one of the words with which programs report trouble. Healthy output seldom has, and damage to
+/// such a row costs most.
+bool tells_of_trouble(std::string_view row);
 /// A hash that is equal for rows that differ only in their numbers.
 std::uint64_t wording_of(std::string_view row);
+
+/// A repeated line is no more evidence than the first.
+class Wordings {
+ public:
+  bool is_new(const Row& row, std::string_view next = {}) {
+    return seen_.insert(wording_of(row.text) + wording_of(before(next, " "))).second;
+  }
+
+ private:
+  std::unordered_set<std::uint64_t> seen_;
+};
 
 }  // namespace gpudiag::input

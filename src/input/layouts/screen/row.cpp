@@ -6,13 +6,13 @@
 #include <cstring>
 
 #include "base/utf8.h"
+#include "input/limits.h"
 #include "input/text/terminal_codes.h"
 
 namespace gpudiag::input {
 namespace {
 
 constexpr std::size_t kMostBytes = 4 * kWidestScreen;
-constexpr std::size_t kLongSample = 16384;
 
 /// Whether each byte is one column. Every input pays for this, so it takes eight bytes at a time.
 bool is_printable_ascii(std::string_view text) {
@@ -75,6 +75,10 @@ void find_widths(Sample& sample) {
     sample.commonest = width == sample.widest ? 0 : width;
     most = full;
   }
+  const auto ends_bare = [&](const Row& row) { return row.columns() == sample.widest && row.end_spaces != 1; };
+  const bool has_space =
+      sample.widest > 0 && ending_at[sample.widest] > 0 && std::ranges::none_of(sample.rows, ends_bare);
+  sample.widest_with_space = sample.widest + (has_space ? 1 : 0);
 }
 
 }  // namespace
@@ -88,8 +92,8 @@ Row::Row(std::string_view line) {
 }
 
 Sample::Sample(std::string_view start) : text(start) {
-  // The end of a long sample is seldom that of its file, and the stump of a line would pass for a rest.
-  if (start.size() >= kLongSample) start = start.substr(0, start.rfind('\n') + 1);
+  // The end of a full sample is seldom that of its file, and the stump of a line would pass for a rest.
+  if (start.size() >= kSampleBytes) start = start.substr(0, start.rfind('\n') + 1);
   rows.reserve(start.size() / kNarrowestScreen + 1);
   while (!start.empty()) {
     const std::size_t end = std::min(start.find('\n'), start.size());

@@ -44,6 +44,10 @@ struct Sample {
   /// around it. Zero where there is none.
   std::size_t widest = 0;
   std::size_t commonest = 0;
+  /// One more than `widest` if each row of that width has one space after it, which then stood in the last column.
+  std::size_t widest_with_space = 0;
+  /// It is the end of a file whose start showed nothing.
+  bool is_late = false;
 };
 
 }  // namespace gpudiag::input

@@ -1,0 +1,130 @@
+"""A layout that begins within a file is read at its end, and listed as a problem in its middle."""
+
+import gzip
+import json
+
+import pytest
+from harness import SAMPLES, analyze, causes, events
+from saved_logs import FEW_LOGS, diagnoses, each_line, error_record, numbered, paged, wrapped
+
+XID = "[  812.400211] NVRM: Xid (PCI:0000:3b:00): 79, pid=4121, name=python3, GPU has fallen off the bus.\n"
+TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 3, in f\nKeyError: 7\n'
+STEP = "step 1 loss 0.5\n"
+LONG_LOG = STEP * 20000
+STAMP = "2026-03-04T05:06:07.123456789Z"
+
+
+def problems(source):
+    return " ".join(analyze(source)["inputs"][0]["problems"])
+
+
+def exceptions(source):
+    return [(e["fields"]["message"], len(e["stack"]), e["where"]["line"]) for e in events(source, "exception")]
+
+
+def with_labels(label):
+    return lambda text: "".join(label.format(n) + line for n, line in enumerate(text.splitlines(True), 7))
+
+
+def docker(line):
+    return json.dumps({"log": line + "\n", "stream": "stderr"}, separators=",:")
+
+
+# Each way, and the word by which a problem names it.
+WAYS = {
+    "grep -n": (numbered, "grep -n"),
+    "context of grep -n": (with_labels("{}-"), "grep -n"),
+    "cat -n": (with_labels("{:6}\t"), "grep -n"),
+    "Docker": (each_line(docker), "Docker"),
+    "log collector": (each_line(lambda line: json.dumps({"stream": "stderr", "log": line})), "Docker"),
+    "journal as JSON": (each_line(lambda line: json.dumps({"__REALTIME_TIMESTAMP": "1", "MESSAGE": line})), "journal"),
+    "journal export": (each_line(lambda line: f"__REALTIME_TIMESTAMP=1\nMESSAGE={line}\n"), "journal"),
+    "PowerShell": (error_record, "PowerShell"),
+    "<br>": (each_line(lambda line: line + "<br>"), "<br>"),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_layout_at_the_end_is_read(way):
+    log = LONG_LOG + WAYS[way][0](TRACEBACK)
+    [(message, frames, line)] = exceptions(log)
+    assert (message, frames, problems(log)) == ("7", 1, "")
+    assert "KeyError" in log.splitlines()[line - 1]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_layout_in_the_middle_is_a_problem(way):
+    save, name = WAYS[way]
+    assert name in problems(LONG_LOG + save(TRACEBACK) + LONG_LOG)
+
+
+@pytest.mark.parametrize("name", FEW_LOGS)
+@pytest.mark.parametrize("lines", [400, 20000])
+def test_numbered_lines_below_other_text(name, lines):
+    text = (SAMPLES / name).read_text()
+    assert diagnoses(STEP * lines + numbered(text)) == diagnoses(STEP * lines + text)
+
+
+@pytest.mark.parametrize("size", [32 << 10, 128 << 10, 5 << 20])
+def test_it_does_not_matter_where_chunks_end(size, tmp_path):
+    lines = size // len(STEP) - 2
+    log = STEP * lines + numbered(TRACEBACK)
+    (tmp_path / "job.log").write_text(log)
+    for source in (log, tmp_path / "job.log", gzip.compress(log.encode())):
+        assert (exceptions(source), problems(source)) == ([("7", 1, lines + 3)], "")
+
+
+def test_a_late_line_that_kubernetes_split_is_a_problem():
+    whole = f"{STAMP} stderr F {XID}"
+    assert "Kubernetes" in problems(f"{LONG_LOG}{STAMP} stderr P {XID[:40]}\n{STAMP} stderr F {XID[40:]}")
+    assert problems(LONG_LOG + whole) == ""
+
+
+def test_utf16_appended_to_a_long_log():
+    text = TRACEBACK.replace("7", "'été █'")
+    assert exceptions(LONG_LOG.encode() + text.encode("utf-16")) == [("'été █'", 1, 20003)]
+    assert exceptions(LONG_LOG.encode() + (LONG_LOG + text).encode("utf-16")) == [("'été █'", 1, 40003)]
+
+
+def test_a_screen_shows_its_edge_only_when_the_job_fails():
+    log = LONG_LOG + (SAMPLES / "errors/cuda-in-worker.log").read_text()
+    assert diagnoses(wrapped(80)(log)) == diagnoses(log)
+    assert "seems wrapped at column 80" in problems(wrapped(80)(log))
+    assert "a pager cut at column 80" in problems(paged(80)(log))
+    assert problems(log) == ""
+
+
+def test_an_edge_that_the_start_crosses_is_none():
+    end = paged(80)(XID)
+    assert "a pager cut" in problems(LONG_LOG + end)
+    assert problems(XID + LONG_LOG + end) == ""
+
+
+def test_a_notebook_that_opens_with_the_state_of_widgets():
+    cells = [{"cell_type": "code", "outputs": [{"output_type": "stream", "text": TRACEBACK}]}]
+    notebook = json.dumps({"metadata": {"widgets": {"state": ["x" * 50] * 2000}}, "cells": cells}, indent=1)
+    assert [message for message, _, _ in exceptions(notebook)] == ["7"]
+
+
+LOOK_ALIKE = {
+    "prose": 'the file starts with {"log":" and has __REALTIME_TIMESTAMP, " stderr P " and NativeCommandError\n',
+    "Slurm": "".join(f"{task}: {line}" for line in TRACEBACK.splitlines(True) for task in range(1, 9)),
+    "clock": "".join(f"{hour}:00:00 CUDA error: none\n" for hour in range(10, 20)),
+    "lspci": "".join(f"{bus}:0a.0 3D controller: NVIDIA Corporation GH100\n" for bus in range(21, 25)),
+    "table": "".join(f"{row:6}\t     1     1\n" for row in range(4)),
+    "list": "1- RuntimeError: CUDA error: unknown error\n2- RuntimeError: CUDA error: out of memory\n",
+}
+
+
+@pytest.mark.parametrize("kind", LOOK_ALIKE)
+@pytest.mark.parametrize("rest", ["", LONG_LOG], ids=["end", "middle"])
+def test_lines_that_only_look_like_a_layout(kind, rest):
+    log = LONG_LOG + LOOK_ALIKE[kind] + XID + rest
+    [xid] = events(log, "xid")
+    assert (xid["lines_before"][-1], problems(log)) == (LOOK_ALIKE[kind].splitlines()[-1], "")
+
+
+def test_the_labels_of_tasks_stay_beside_numbered_lines():
+    log = STEP * 9 + numbered(TRACEBACK) + "".join(f"{task}: {XID.replace('3b', str(task) * 2)}" for task in (1, 2))
+    assert [xid["origin"]["task"] for xid in events(log, "xid")] == [1, 2]
+    assert causes(log) == causes(log.replace(numbered(TRACEBACK), TRACEBACK))
