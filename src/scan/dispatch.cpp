@@ -1,7 +1,6 @@
 #include "scan/dispatch.h"
 
 #include <algorithm>
-#include <iterator>
 #include <utility>
 
 #include "scan/passing_writers.h"
@@ -25,6 +24,14 @@ bool is_of_a_job(const Origin& origin) {
 }
 
 }  // namespace
+
+Dispatcher::Dispatcher(const std::vector<LineFormat>& formats, Sink& sink) : formats_(formats), sink_(sink) {
+  for (std::size_t i = 0; i < formats.size(); ++i) {
+    if (formats[i].per_writer) per_writer_.add(i);
+    if (formats[i].adopts_bare_lines) adopting_.add(i);
+    if (!formats[i].stale_marks.empty()) reading_stale_.add(i);
+  }
+}
 
 std::size_t Dispatcher::writer_index(const Origin& origin) {
   if (!writers_.empty() && origin.speaker == last_speaker_) return last_writer_;
@@ -60,53 +67,37 @@ void Dispatcher::retire_older_passing_writers() {
   for (std::size_t index = 0; index < writers_.size(); ++index) {
     if (!is_old(index)) continue;
     expire(writers_[index]);
-    for (Slot& slot : writers_[index].slots) slot.parser->on_end(sink_);
+    for (const auto& parser : writers_[index].parsers) parser->on_end(sink_);
     writers_[index] = {};
     vacant_.push_back(index);
     --passing_writers_;
   }
 }
 
-Dispatcher::Slot& Dispatcher::slot_of(WriterParsers& writer, std::size_t format) {
-  const auto at =
-      std::partition_point(writer.slots.begin(), writer.slots.end(), [&](const Slot& s) { return s.format < format; });
-  if (at != writer.slots.end() && at->format == format) return *at;
-  return *writer.slots.insert(at, {format, formats_[format].create()});
+LineParser& Dispatcher::parser_of(WriterParsers& writer, std::size_t format) {
+  const auto place = writer.parsers.begin() + static_cast<std::ptrdiff_t>(writer.started.count_below(format));
+  if (writer.started.has(format)) return **place;
+  LineParser& parser = **writer.parsers.insert(place, formats_[format].create());
+  writer.started.add(format);
+  return parser;
 }
 
-void Dispatcher::offer(Slot& slot, Line& line) {
-  if (in_stale_section_ && formats_[slot.format].stale_marks.empty()) return expire(slot);
-  line.triggered = std::binary_search(triggered_.begin(), triggered_.end(), slot.format);
-  const bool holding = slot.parser->on_line(line, sink_) == Next::kHold;
-  holds_ = holds_ - (slot.holding ? 1 : 0) + (holding ? 1 : 0);
-  slot.holding = holding;
-}
-
-void Dispatcher::offer_to_adopters(WriterParsers& writer, Line& line) {
-  for (const std::size_t format : writer.holding) {
-    Slot& slot = slot_of(writer, format);
-    if (!slot.holding || !formats_[format].adopts_bare_lines) continue;
-    offer(slot, line);
-    if (slot.holding) adopted_.push_back(format);
+void Dispatcher::offer(WriterParsers& writer, FormatSet formats, Line& line) {
+  while (!formats.empty()) {
+    const std::size_t format = formats.take_first();
+    if (in_stale_section_ && !reading_stale_.has(format)) {
+      expire(writer, format);
+      continue;
+    }
+    line.triggered = triggered_.has(format);
+    const bool holds = parser_of(writer, format).on_line(line, sink_) == Next::kHold;
+    if (holds == writer.holding.has(format)) continue;
+    holds ? writer.holding.add(format) : writer.holding.remove(format);
+    holds ? ++holds_ : --holds_;
   }
 }
 
-void Dispatcher::offer_to_all(WriterParsers& writer, bool per_writer, Line& line) {
-  if (triggered_.empty() && writer.holding.empty()) return;
-  wanted_.clear();
-  std::set_union(writer.holding.begin(), writer.holding.end(), triggered_.begin(), triggered_.end(),
-                 std::back_inserter(wanted_));
-  writer.holding.clear();
-  for (const std::size_t format : wanted_) {
-    if (formats_[format].per_writer != per_writer) continue;
-    Slot& slot = slot_of(writer, format);
-    const bool wants_line = slot.holding || std::binary_search(triggered_.begin(), triggered_.end(), format);
-    if (wants_line && std::find(adopted_.begin(), adopted_.end(), format) == adopted_.end()) offer(slot, line);
-    if (slot.holding) writer.holding.push_back(format);
-  }
-}
-
-void Dispatcher::deliver(Line& line, const std::vector<std::size_t>& triggered, bool stale_section) {
+void Dispatcher::deliver(Line& line, FormatSet triggered, bool stale_section) {
   if (line.number / kExpiryCheckLines != last_line_ / kExpiryCheckLines) expire_silent_writers(line.number);
   last_line_ = line.number;
   if (triggered.empty() && holds_ == 0) return;
@@ -119,26 +110,29 @@ void Dispatcher::deliver(Line& line, const std::vector<std::size_t>& triggered, 
 
   triggered_ = triggered;
   in_stale_section_ = stale_section;
-  adopted_.clear();
+  // A line that an open block adopts must not also start a block of the same format among the bare lines.
+  FormatSet adopted;
   if (!line.origin.speaker.empty()) {
     last_named_ = index;
   } else if (last_named_) {
-    offer_to_adopters(writers_[*last_named_], line);
+    WriterParsers& named = writers_[*last_named_];
+    offer(named, named.holding & adopting_, line);
+    adopted = named.holding & adopting_;
   }
-  offer_to_all(whole_input_, false, line);
-  offer_to_all(writer, true, line);
+  offer(whole_input_, (whole_input_.holding | triggered) & ~per_writer_ & ~adopted, line);
+  offer(writer, (writer.holding | triggered) & per_writer_ & ~adopted, line);
   if (!writer.holding.empty() && !std::exchange(writer.is_among_holders, true)) holders_.push_back(index);
 }
 
-void Dispatcher::expire(Slot& slot) {
-  if (!slot.holding) return;
-  slot.holding = false;
+void Dispatcher::expire(WriterParsers& writer, std::size_t format) {
+  if (!writer.holding.has(format)) return;
+  writer.holding.remove(format);
   --holds_;
-  slot.parser->on_expiry(sink_);
+  parser_of(writer, format).on_expiry(sink_);
 }
 
 void Dispatcher::expire(WriterParsers& writer) {
-  for (Slot& slot : writer.slots) expire(slot);
+  for (FormatSet holding = writer.holding; !holding.empty();) expire(writer, holding.take_first());
 }
 
 void Dispatcher::expire_silent_writers(std::uint64_t line) {
@@ -156,7 +150,7 @@ void Dispatcher::finish() {
   writers_.push_back(std::move(whole_input_));
   for (WriterParsers& writer : writers_) expire(writer);
   for (WriterParsers& writer : writers_) {
-    for (Slot& slot : writer.slots) slot.parser->on_end(sink_);
+    for (const auto& parser : writer.parsers) parser->on_end(sink_);
   }
 }
 

@@ -94,7 +94,8 @@ struct LineFormat {
   /// While it holds a block of a named writer, it also gets the lines with no prefix that follow at once.
   bool adopts_bare_lines = false;
   /// If there are any, it reads stale sections too, but there a triggering line must also hold one of these. They are
-  /// short parts of its triggers, as few and rare as can be, since most of a bug report is searched for them.
+  /// parts of its triggers, as few as can be, whose last five characters are rare: most of a bug report is searched for
+  /// them.
   std::vector<std::string_view> stale_marks;
 };
 

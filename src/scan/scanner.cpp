@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <stdexcept>
 #include <unordered_map>
 #include <utility>
 
@@ -115,6 +116,9 @@ class Scanner::Pass {
   }
 
   void keep_rest() {
+    // In a stale section the last lines of an input get no closer look, so they need not wait.
+    const std::size_t stale_end = go_up(text_, text_.size(), kContextLines);
+    while (position_ < stale_end && sink_.in_stale_section()) scan_next_slice(stale_end);
     sink_.leave_window();
     const std::size_t done = go_up(text_, position_, kContextLines);
     window_ = text_.substr(done);
@@ -123,10 +127,12 @@ class Scanner::Pass {
   }
 
   void advance_to(std::size_t end) {
-    while (position_ < end) {
-      const bool rest_fits = end - position_ <= kSliceBytes;
-      scan_slice(rest_fits ? end : text_.find('\n', position_ + kSliceBytes) + 1);
-    }
+    while (position_ < end) scan_next_slice(end);
+  }
+
+  void scan_next_slice(std::size_t end) {
+    const bool rest_fits = end - position_ <= kSliceBytes;
+    scan_slice(rest_fits ? end : text_.find('\n', position_ + kSliceBytes) + 1);
   }
 
   /// Stops early where a stale section ends, since the lines after it need all triggers.
@@ -136,7 +142,8 @@ class Scanner::Pass {
     (began_stale ? scanner_.stale_marks_ : scanner_.triggers_)->scan(slice, hits_);
     auto hit = hits_.begin();
     for (std::size_t start = 0; start < slice.size();) {
-      if (!at_end_ && lines_ >= kEdgeLines && !dispatcher_.is_holding()) {
+      const bool is_at_edge = lines_ < kEdgeLines || (at_end_ && !sink_.in_stale_section());
+      if (!is_at_edge && !dispatcher_.is_holding()) {
         const std::size_t next = hit == hits_.end() ? slice.size() : start_of_line(slice, hit->offset);
         skip(slice.substr(start, next - start));
         start = next;
@@ -163,30 +170,28 @@ class Scanner::Pass {
   }
 
   void skip(std::string_view lines) {
+    if (lines.empty()) return;
     lines_ += count_lines(lines);
     if (fillers_ > 0) fillers_ += static_cast<std::uint64_t>(std::ranges::count(lines, kFillerLine.front()));
   }
 
   void find_listeners(std::span<const TriggerHit> hits) {
-    formats_.clear();
+    formats_ = {};
     patterns_.clear();
     for (const TriggerHit& hit : hits) {
       const Listeners& listeners = scanner_.listeners_[hit.trigger];
-      for (const std::size_t format : listeners.formats) formats_.push_back(format);
+      formats_ = formats_ | listeners.formats;
       for (const std::size_t pattern : listeners.patterns) patterns_.push_back(pattern);
     }
   }
 
   bool is_stale_and_unwanted() const {
-    const auto reads_stale = [&](std::size_t format) { return !scanner_.formats_.lines[format].stale_marks.empty(); };
-    return sink_.in_stale_section() && !dispatcher_.is_holding() &&
-           std::none_of(formats_.begin(), formats_.end(), reads_stale);
+    return sink_.in_stale_section() && !dispatcher_.is_holding() && !dispatcher_.reads_stale_sections(formats_);
   }
 
   void look_at(std::string_view raw) {
     if (raw == kFillerLine) ++fillers_;
     if (raw == kFillerLine || is_stale_and_unwanted()) return;
-    sort_unique(formats_);
     sort_unique(patterns_);
     Line& line = sink_.look_at(text_, raw, lines_);
     line.filler_above = fillers_;
@@ -220,7 +225,7 @@ class Scanner::Pass {
   bool at_end_ = false;
   std::vector<TriggerHit> hits_;
   std::vector<TriggerHit> hits_in_line_;
-  std::vector<std::size_t> formats_;
+  FormatSet formats_;
   std::vector<std::size_t> patterns_;
 };
 
@@ -242,6 +247,7 @@ std::string Scanner::pack_triggers() const {
 }
 
 void Scanner::gather_triggers() {
+  if (formats_.lines.size() > FormatSet::kCapacity) throw std::length_error("FormatSet is too small for all formats");
   std::unordered_map<std::string_view, std::size_t> known;
   const auto listeners_of = [&](std::string_view trigger) -> Listeners& {
     const auto [entry, is_new] = known.try_emplace(trigger, trigger_strings_.size());
@@ -252,7 +258,7 @@ void Scanner::gather_triggers() {
     return listeners_[entry->second];
   };
   for (std::size_t i = 0; i < formats_.lines.size(); ++i) {
-    for (const std::string_view trigger : formats_.lines[i].triggers) listeners_of(trigger).formats.push_back(i);
+    for (const std::string_view trigger : formats_.lines[i].triggers) listeners_of(trigger).formats.add(i);
   }
   for (std::size_t i = 0; i < patterns_.size(); ++i) {
     for (const std::string& trigger : patterns_[i].triggers()) listeners_of(trigger).patterns.push_back(i);

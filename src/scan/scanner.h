@@ -8,6 +8,7 @@
 
 #include "evidence/evidence.h"
 #include "input/input.h"
+#include "scan/format_set.h"
 #include "scan/line_pattern.h"
 #include "scan/parser.h"
 #include "scan/triggers.h"
@@ -33,7 +34,7 @@ class Scanner {
   class Pass;
   /// Who asked for one trigger string.
   struct Listeners {
-    std::vector<std::size_t> formats;
+    FormatSet formats;
     std::vector<std::size_t> patterns;
   };
 

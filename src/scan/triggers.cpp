@@ -39,7 +39,7 @@ constexpr auto kCommonness = [] {
 int commonness(char c) { return kCommonness[static_cast<unsigned char>(c)]; }
 
 /// Hyperscan filters by the last eight characters of a string, and many triggers end in `failed` or in spaces. So it
-/// gets each only up to the end of its rarest eight.
+/// gets each only up to the end of its rarest eight. Of equals the last counts, or a ruled line would hit at each byte.
 std::size_t searched_length(std::string_view text) {
   constexpr std::size_t kFiltered = 8;
   std::size_t best = text.size();
@@ -47,7 +47,7 @@ std::size_t searched_length(std::string_view text) {
   int sum = 0;
   for (std::size_t end = 1; end <= text.size(); ++end) {
     sum += commonness(text[end - 1]) - (end > kFiltered ? commonness(text[end - 1 - kFiltered]) : 0);
-    if (end < kFiltered || sum >= least) continue;
+    if (end < kFiltered || sum > least) continue;
     least = sum;
     best = end;
   }
@@ -140,6 +140,7 @@ class HyperscanTriggerSet : public TriggerSet {
 
 std::unique_ptr<TriggerSet> make_trigger_set(const std::vector<std::string>& strings,
                                              [[maybe_unused]] std::string_view packed) {
+  if (auto small = make_small_trigger_set(strings)) return small;
 #ifdef GPUDIAG_HAVE_HYPERSCAN
   if (hs_valid_platform() == HS_SUCCESS) {
     std::string fingerprint = stable_hash(join(strings, "\n"));

@@ -25,8 +25,10 @@ class TriggerSet {
   virtual std::string pack() const { return {}; }
 };
 
-/// Uses Hyperscan if the build and the CPU have it, else RE2. `packed` is used if it was made from these strings.
+/// The fastest that the build and the CPU allow. `packed` is used if it was made from these strings.
 std::unique_ptr<TriggerSet> make_trigger_set(const std::vector<std::string>& strings, std::string_view packed);
+/// Null unless the strings are few, ASCII and of five characters or more, and the CPU has AVX2.
+std::unique_ptr<TriggerSet> make_small_trigger_set(const std::vector<std::string>& strings);
 std::unique_ptr<TriggerSet> make_re2_trigger_set(const std::vector<std::string>& strings);
 
 }  // namespace gpudiag

@@ -31,15 +31,27 @@ void mark_suspects(const char* bytes, Lanes& marks) {
   marks |= unprintable | entity | ((first == '[') & code_follows);
 }
 
+/// Marks at least the suspects, at half the cost. What follows the bracket of a time stamp is no larger than a digit.
+template <typename Lanes>
+void mark_roughly(const char* bytes, Lanes& marks) {
+  Lanes first;
+  Lanes largest_next;
+  load_lanes(first, bytes);
+  load_lanes(largest_next, bytes + 1);
+  for (std::size_t ahead = 2; ahead <= kLookAhead; ++ahead) {
+    Lanes next;
+    load_lanes(next, bytes + ahead);
+    largest_next = next > largest_next ? next : largest_next;
+  }
+  marks |= ((first < ' ') & ~((first == '\n') | (first == '\t'))) | (first == '\x7f') | (first == '&') |
+           ((first == '[') & (largest_next > '9'));
+}
+
 template <typename Lanes>
 bool stride_is_sound(const char* bytes) {
-  // Much text has none of the first characters, and is spared the look-ahead.
   Lanes marks{};
-  for (std::size_t at = 0; at < kStride; at += sizeof(Lanes)) {
-    Lanes next;
-    load_lanes(next, bytes + at);
-    marks |= ((next < ' ') & ~(next == '\n')) | (next == '\x7f') | (next == '&') | (next == '[');
-  }
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < kStride; at += sizeof(Lanes)) mark_roughly(bytes + at, marks);
   if (!any_lane(marks)) return true;
   marks = Lanes{};
   for (std::size_t at = 0; at < kStride; at += sizeof(Lanes)) mark_suspects(bytes + at, marks);
