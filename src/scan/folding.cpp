@@ -13,7 +13,8 @@ constexpr std::size_t kNewestKept = 32;
 constexpr std::size_t kAlwaysKept = 8;
 /// Up to this much, no kind has too many.
 constexpr std::size_t kBytesForAnyKind = 12 << 20;
-constexpr std::size_t kLongIdentityBytes = 256;
+/// For the heap's own records, and the indexes that list an event.
+constexpr std::size_t kOverheadBytes = 256;
 
 void append_identity(const Event& event, std::string& key) {
   key.append(event.kind).push_back('\n');
@@ -61,7 +62,7 @@ void count_repeat(Event& burst, const Origin& repeat, std::uint64_t line, std::u
 
 std::size_t memory_of(const Event& event) {
   std::size_t bytes =
-      sizeof(Event) + event.where.input.size() + event.where.text.size() + event.fold_key.size() + kLongIdentityBytes;
+      sizeof(Event) + event.where.input.size() + event.where.text.size() + event.fold_key.size() + kOverheadBytes;
   for (const auto& [name, value] : event.fields.entries()) bytes += sizeof(Fields::Entry) + value.size();
   for (const Frame& frame : event.stack) {
     bytes += sizeof(Frame) + frame.function.size() + frame.file.size() + frame.module.size() + frame.source.size();
@@ -79,16 +80,10 @@ std::string identity_of(const Event& event) {
 }
 
 Event* FoldedEvents::find_burst(const Origin& origin) {
-  if (key_.size() > kLongIdentityBytes) key_ = std::to_string(std::hash<std::string>()(key_));
   append_writer(origin, key_);
-  if (key_ != last_key_) {
-    const auto known = open_bursts_.find(key_);
-    if (known == open_bursts_.end()) return nullptr;
-    last_key_ = known->first;
-    last_burst_ = &known->second;
-  }
-  Event& burst = events_[*last_burst_];
-  return continues_burst(burst, origin) ? &burst : nullptr;
+  hash_ = std::hash<std::string>()(key_);
+  const auto known = open_bursts_.find(hash_);
+  return known != open_bursts_.end() && continues_burst(*known->second, origin) ? known->second : nullptr;
 }
 
 bool FoldedEvents::repeat(std::string_view kind, std::string_view fold_key, const Origin& origin, std::uint64_t line) {
@@ -123,8 +118,7 @@ void FoldedEvents::keep(Event&& event, std::size_t parties) {
   }
   ++kind.kept;
   bytes_ += memory_of(event);
-  open_bursts_[key_] = events_.size();
-  events_.push_back(std::move(event));
+  open_bursts_[hash_] = &events_.emplace_back(std::move(event));
 }
 
 std::vector<std::string> FoldedEvents::overflowed_kinds() const {

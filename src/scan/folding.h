@@ -45,17 +45,16 @@ class FoldedEvents {
     std::size_t overflow = 0;
   };
 
-  /// The burst that `key_` and `origin` continue, or null. Completes `key_`.
+  /// The burst that `key_` and `origin` continue, or null. Sets `hash_`.
   Event* find_burst(const Origin& origin);
 
   std::deque<Event> events_;
-  std::unordered_map<std::string, std::size_t> open_bursts_;
+  /// By the hash of their identity and writer. Two of a million events share one once in 40 million inputs.
+  std::unordered_map<std::uint64_t, Event*> open_bursts_;
   std::unordered_map<std::string, Kind> kinds_;
   std::size_t bytes_ = 0;
   std::string key_;
-  /// The entry of `open_bursts_` that was found last, which a flood asks for again and again.
-  std::string_view last_key_;
-  const std::size_t* last_burst_ = nullptr;
+  std::uint64_t hash_ = 0;
 };
 
 }  // namespace gpudiag

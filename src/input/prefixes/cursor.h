@@ -50,7 +50,9 @@ class Cursor {
   }
 
   std::string_view eat_word() {
-    return eat_while([](char c) { return c != ' '; });
+    const std::string_view word = before(rest(), " ");
+    at_ += word.size();
+    return word;
   }
 
   /// The text up to a `stop` within `reach` bytes. The `stop` is passed too.

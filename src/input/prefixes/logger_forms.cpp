@@ -15,6 +15,7 @@ constexpr std::string_view kLevelLetters = "VDIWEFC";
 bool eat_level(Cursor& cursor) {
   constexpr std::array<std::string_view, 7> kLevels{"DEBUG", "INFO", "WARN", "WARNING", "ERROR", "CRITICAL", "FATAL"};
   Cursor next = cursor;
+  if (!is_upper(cursor.peek(1))) return false;
   if (std::find(kLevels.begin(), kLevels.end(), next.eat_while(is_upper)) == kLevels.end()) return false;
   cursor = next;
   return true;

@@ -121,6 +121,7 @@ bool eat_iso_date(Cursor& cursor, Findings& found) {
 
 /// `Fri 2026-12-25 03:45:26 CET host program[123]: `
 bool eat_weekday_and_iso_date(Cursor& cursor, Findings& found) {
+  if (cursor.peek(3) != ' ' || !is_digit(cursor.peek(4))) return false;
   const auto stamp = cursor.eat_while(is_alpha).size() == 3 && cursor.eat(' ') ? eat_iso_stamp(cursor) : std::nullopt;
   if (!stamp || !cursor.eat(' ') || cursor.eat_word().empty() || !cursor.eat(' ')) return false;
   if (!eat_syslog_tag(cursor, found, Proof::kNone)) return false;
