@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
+#include <utility>
 
 namespace gpudiag {
 namespace {
@@ -13,6 +15,7 @@ constexpr std::size_t kNewestKept = 32;
 constexpr std::size_t kAlwaysKept = 8;
 /// Up to this much, no kind has too many.
 constexpr std::size_t kBytesForAnyKind = 12 << 20;
+constexpr std::size_t kManyEvents = 1024;
 /// For the heap's own records, and the indexes that list an event.
 constexpr std::size_t kOverheadBytes = 256;
 
@@ -58,6 +61,23 @@ void count_repeat(Event& burst, const Origin& repeat, std::uint64_t line, std::u
   if (repeat.uptime) burst.last_uptime = repeat.uptime;
 }
 
+/// Stable. Events are large, so each is moved once at most, and into no second buffer.
+void sort_by_line(std::vector<Event>& events) {
+  std::vector<std::pair<std::uint64_t, std::size_t>> order;
+  order.reserve(events.size());
+  for (const Event& event : events) order.emplace_back(event.where.line, order.size());
+  std::sort(order.begin(), order.end());
+  for (std::size_t start = 0; start < events.size(); ++start) {
+    if (order[start].second == start) continue;
+    Event displaced = std::move(events[start]);
+    std::size_t place = start;
+    for (std::size_t source = 0; (source = std::exchange(order[place].second, place)) != start; place = source) {
+      events[place] = std::move(events[source]);
+    }
+    events[place] = std::move(displaced);
+  }
+}
+
 }  // namespace
 
 std::size_t memory_of(const Event& event) {
@@ -83,7 +103,9 @@ Event* FoldedEvents::find_burst(const Origin& origin) {
   append_writer(origin, key_);
   hash_ = std::hash<std::string>()(key_);
   const auto known = open_bursts_.find(hash_);
-  return known != open_bursts_.end() && continues_burst(*known->second, origin) ? known->second : nullptr;
+  if (known == open_bursts_.end()) return nullptr;
+  Event& burst = events_[known->second];
+  return continues_burst(burst, origin) ? &burst : nullptr;
 }
 
 bool FoldedEvents::repeat(std::string_view kind, std::string_view fold_key, const Origin& origin, std::uint64_t line) {
@@ -118,7 +140,10 @@ void FoldedEvents::keep(Event&& event, std::size_t parties) {
   }
   ++kind.kept;
   bytes_ += memory_of(event);
-  open_bursts_[hash_] = &events_.emplace_back(std::move(event));
+  // Room that is never used costs nothing, while growing would hold all events twice.
+  if (events_.size() == kManyEvents) events_.reserve(kMaxBytes / sizeof(Event));
+  open_bursts_[hash_] = events_.size();
+  events_.push_back(std::move(event));
 }
 
 std::vector<std::string> FoldedEvents::overflowed_kinds() const {
@@ -131,20 +156,11 @@ std::vector<std::string> FoldedEvents::overflowed_kinds() const {
 }
 
 std::vector<Event> FoldedEvents::take() {
-  std::vector<Event*> order;
-  order.reserve(events_.size());
-  for (Event& event : events_) order.push_back(&event);
-  for (auto& [name, kind] : kinds_) {
-    for (Event& event : kind.newest) order.push_back(&event);
-  }
-  std::stable_sort(order.begin(), order.end(),
-                   [](const Event* a, const Event* b) { return a->where.line < b->where.line; });
-  std::vector<Event> sorted;
-  // With room for what the analyses add, so that many events are not moved again.
-  sorted.reserve(order.size() >= kMaxEventsOfOneKind ? 2 * order.size() : order.size());
-  for (Event* event : order) sorted.push_back(std::move(*event));
+  std::vector<Event> events = std::move(events_);
+  for (auto& [name, kind] : kinds_) std::move(kind.newest.begin(), kind.newest.end(), std::back_inserter(events));
   *this = {};
-  return sorted;
+  sort_by_line(events);
+  return events;
 }
 
 }  // namespace gpudiag

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -48,9 +47,9 @@ class FoldedEvents {
   /// The burst that `key_` and `origin` continue, or null. Sets `hash_`.
   Event* find_burst(const Origin& origin);
 
-  std::deque<Event> events_;
+  std::vector<Event> events_;
   /// By the hash of their identity and writer. Two of a million events share one once in 40 million inputs.
-  std::unordered_map<std::uint64_t, Event*> open_bursts_;
+  std::unordered_map<std::uint64_t, std::size_t> open_bursts_;
   std::unordered_map<std::string, Kind> kinds_;
   std::size_t bytes_ = 0;
   std::string key_;

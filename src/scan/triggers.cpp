@@ -39,7 +39,7 @@ constexpr auto kCommonness = [] {
 int commonness(char c) { return kCommonness[static_cast<unsigned char>(c)]; }
 
 /// Hyperscan filters by the last eight characters of a string, and many triggers end in `failed` or in spaces. So it
-/// gets each only up to the end of its rarest eight. Of equals the last counts, or a ruled line would hit at each byte.
+/// gets each only up to the end of its rarest eight.
 std::size_t searched_length(std::string_view text) {
   constexpr std::size_t kFiltered = 8;
   std::size_t best = text.size();
@@ -47,7 +47,7 @@ std::size_t searched_length(std::string_view text) {
   int sum = 0;
   for (std::size_t end = 1; end <= text.size(); ++end) {
     sum += commonness(text[end - 1]) - (end > kFiltered ? commonness(text[end - 1 - kFiltered]) : 0);
-    if (end < kFiltered || sum > least) continue;
+    if (end < kFiltered || sum >= least) continue;
     least = sum;
     best = end;
   }
