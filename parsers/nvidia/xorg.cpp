@@ -45,7 +45,7 @@ LineFormat xorg_format() {
           .triggers = {"NVIDIA dlloader X", "(EE) Backtrace", "(EE) Caught signal",
                        "(EE) 0: ", "(EE) 1: ", "(EE) 2: ", "(EE) 3: ", "(EE) 4: ", "(EE) 5: ", "(EE) 6: ", "(EE) 7: "},
           .create = create_parser<XorgParser>,
-          .stale_marks = {"dlloader X", "(EE) "}};
+          .stale_marks = {"dlloader X", "(EE) Back", "(EE) Caught", ") [0x"}};
 }
 
 }  // namespace gpudiag

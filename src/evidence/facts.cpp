@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/strings.h"
 
 namespace gpudiag {
@@ -16,6 +18,14 @@ void keep_better(const Event*& best, const Event& other) {
     if (standing(other) == standing(*best) && seconds_between(best->origin, other.origin).value_or(0) < 0) return;
   }
   best = &other;
+}
+
+bool is_normal_pci_address(std::string_view text) {
+  constexpr std::string_view kShape = "xxxx:xx:xx.7";
+  return std::equal(kShape.begin(), kShape.end(), text.begin(), text.end(), [](char wanted, char c) {
+    if (wanted == 'x') return is_digit(c) || (c >= 'a' && c <= 'f');
+    return wanted == '7' ? c >= '0' && c <= '7' : c == wanted;
+  });
 }
 
 }  // namespace
@@ -65,6 +75,7 @@ std::vector<std::string> Facts::names() const {
 }
 
 std::string normal_pci_address(std::string_view text) {
+  if (is_normal_pci_address(text)) return std::string(text);
   const auto function = contains(text, ".") ? parse_hex(after(text, ".")) : std::optional<std::uint64_t>(0);
   const auto parts = split(before(text, "."), ':');
   if (parts.size() != 2 && parts.size() != 3) return {};

@@ -93,9 +93,8 @@ struct LineFormat {
   bool per_writer = true;
   /// While it holds a block of a named writer, it also gets the lines with no prefix that follow at once.
   bool adopts_bare_lines = false;
-  /// If there are any, it reads stale sections too, but there a triggering line must also hold one of these. They are
-  /// parts of its triggers, as few as can be, whose last five characters are rare: most of a bug report is searched for
-  /// them.
+  /// If there are any, it reads stale sections too, but there a triggering line must also hold one of these. Most of a
+  /// bug report is searched for them, which is fast while all are few, rare and at least five characters long.
   std::vector<std::string_view> stale_marks;
 };
 

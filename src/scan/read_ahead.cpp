@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <system_error>
 #include <utility>
 
@@ -57,9 +58,12 @@ bool ReadAhead::fill(std::string& block) {
   block.clear();
   block.reserve(2 * kBlockBytes);
   while (block.size() < kBlockBytes) {
-    const std::string_view lines = source_.next_block();
-    if (lines.empty()) return false;
-    block += lines;
+    if (unfilled_.empty()) unfilled_ = source_.next_block();
+    if (unfilled_.empty()) return false;
+    const std::size_t room = std::min(kBlockBytes - block.size(), unfilled_.size());
+    const std::size_t bytes = std::min(unfilled_.find('\n', room - 1), unfilled_.size() - 1) + 1;
+    block += unfilled_.substr(0, bytes);
+    unfilled_.remove_prefix(bytes);
   }
   return true;
 }

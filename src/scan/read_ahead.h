@@ -28,6 +28,8 @@ class ReadAhead : public TextSource {
   TextSource& source_;
   std::size_t bytes_read_directly_ = 0;
   std::string current_;
+  /// The lines of the source's last block that did not fit into one of ours.
+  std::string_view unfilled_;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -1,5 +1,6 @@
 #include "input/bytes/gzip.h"
 
+#include <utility>
 #include <vector>
 
 #include "base/inflater.h"
@@ -7,6 +8,9 @@
 namespace gpudiag::input {
 namespace {
 
+/// Each call of ISA-L copies its window, so a long text is unpacked in larger steps.
+constexpr std::size_t kLongStepBytes = 8 * kChunkBytes;
+constexpr std::uint64_t kLongTextBytes = 8 * kLongStepBytes;
 constexpr std::size_t kFixedHeaderBytes = 10;
 constexpr unsigned kHasHeaderCrc = 0x02;
 constexpr unsigned kHasExtra = 0x04;
@@ -35,7 +39,8 @@ class GzipSource : public ByteSource {
   GzipSource(Stream& packed, Layer layer) : packed_(packed), layer_(std::move(layer)) {}
 
   std::string_view read() override {
-    filled_ = 0;
+    unpacked_ += std::exchange(filled_, 0);
+    if (unpacked_ >= kLongTextBytes) buffer_.resize(kLongStepBytes);
     while (filled_ < buffer_.size() && !ended_) {
       if (in_member_) {
         inflate_some();
@@ -82,6 +87,7 @@ class GzipSource : public ByteSource {
   Inflater inflater_{Inflater::Wrapper::kGzip};
   std::vector<char> buffer_ = std::vector<char>(kChunkBytes);
   std::size_t filled_ = 0;
+  std::uint64_t unpacked_ = 0;
   bool in_member_ = false;
   bool ended_ = false;
   bool damaged_ = false;
