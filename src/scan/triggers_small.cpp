@@ -27,7 +27,8 @@ constexpr std::size_t kStepBytes = 2 * kLanes;
 using Filter = std::array<std::array<std::uint8_t, 16>, kFilteredBytes>;
 
 /// A bit for each lane at which the end of some string may start.
-[[gnu::target("avx2"), gnu::always_inline]] inline std::uint64_t passing_starts(const Filter& filter, const char* bytes) {
+[[gnu::target("avx2"), gnu::always_inline]] inline std::uint64_t passing_starts(const Filter& filter,
+                                                                                const char* bytes) {
   __m256i groups = _mm256_set1_epi8(-1);
 #pragma GCC unroll 8
   for (std::size_t place = 0; place < kFilteredBytes; ++place) {
@@ -48,7 +49,8 @@ class FewStrings : public TriggerSet {
   explicit FewStrings(const std::vector<std::string>& strings) : strings_(strings) {
     for (std::size_t i = 0; i < strings.size(); ++i) {
       const std::string_view end = std::string_view(strings[i]).substr(strings[i].size() - kFilteredBytes);
-      for (std::size_t place = 0; place < kFilteredBytes; ++place) filter_[place][end[place] & 0xf] |= 1U << i % kGroups;
+      for (std::size_t place = 0; place < kFilteredBytes; ++place)
+        filter_[place][end[place] & 0xf] |= 1U << i % kGroups;
     }
   }
 
