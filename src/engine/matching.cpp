@@ -113,6 +113,7 @@ class RuleMatcher {
       if (found != by_kind_.end()) events.insert(events.end(), found->second.begin(), found->second.end());
     }
     for (std::size_t i = 0; !matcher.selectors.empty() && i < rules_.rules.size(); ++i) {
+      if (results_[i].started && results_[i].findings.empty()) continue;
       const auto selects = [&](const std::string& selector) { return may_select(selector, rules_.rules[i]); };
       if (std::none_of(matcher.selectors.begin(), matcher.selectors.end(), selects)) continue;
       for (const Finding& finding : findings_of(i)) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <compare>
 
 #include "base/strings.h"
 
@@ -14,8 +15,9 @@ void keep_better(const Event*& best, const Event& other) {
     const auto standing = [](const Event& event) {
       return std::pair(event.fields.get_int("trust").value_or(0), !event.origin.earlier_boot);
     };
-    if (standing(other) < standing(*best)) return;
-    if (standing(other) == standing(*best) && seconds_between(best->origin, other.origin).value_or(0) < 0) return;
+    const auto order = standing(other) <=> standing(*best);
+    if (std::is_lt(order)) return;
+    if (std::is_eq(order) && seconds_between(best->origin, other.origin).value_or(0) < 0) return;
   }
   best = &other;
 }

@@ -147,6 +147,7 @@ Evidence scan_paths(const Scanner& scanner, const std::vector<std::string>& path
       const std::size_t i = next++;
       if (i >= files.size()) break;
       results[i] = scan_file(scanner, files[i], options, has_spare_jobs);
+      if (files.size() > 1) results[i].evidence.events.shrink_to_fit();
       bytes_read += results[i].bytes;
       const std::lock_guard lock(progress_mutex);
       if (options.on_progress) options.on_progress(++done, files.size());

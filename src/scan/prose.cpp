@@ -67,7 +67,8 @@ bool is_definition(std::string_view line) {
   static const Pattern definition(R"(^[A-Z][A-Z_ ]+ += +\w+,|^[\w.]+(?:\[\w+\])? = f?["'][^"']*["']$)");
   static const Pattern format(R"(%(?:s|d|lx|px)\b.*%(?:s|d|lx|px)\b)");
   line = clip(line, kLookBackBytes);
-  return definition.found_in(line) || (format.found_in(line) && !contains(line, "Error: "));
+  return (contains(line, "= ") && definition.found_in(line)) ||
+         (contains(line, "%") && format.found_in(line) && !contains(line, "Error: "));
 }
 
 bool is_table_row(std::string_view line) {

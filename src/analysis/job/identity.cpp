@@ -226,10 +226,12 @@ void complete_all(const std::vector<Subject>& subjects) {
 /// `node07.example.org` becomes `node07` where both stand in the evidence, so that rules see one host.
 void unify_host_names(const std::vector<Subject>& subjects) {
   std::set<std::string, std::less<>> names;
-  for (const Subject& subject : subjects) names.insert(subject.origin.host);
+  for (const Subject& subject : subjects) {
+    if (!subject.origin.host.empty()) names.insert(subject.origin.host);
+  }
   for (const Subject& subject : subjects) {
     const std::string_view name = short_host(subject.origin.host);
-    if (names.contains(name)) subject.origin.host.resize(name.size());
+    if (name.size() < subject.origin.host.size() && names.contains(name)) subject.origin.host.resize(name.size());
   }
 }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "analysis/kernel/analyses.h"
 #include "base/strings.h"
@@ -21,17 +20,25 @@ bool names_nvidia_gpu(const Fields& fields) {
           fields.get("driver") != "pcieport");
 }
 
+std::string_view gpu_named_by(const Event& event) {
+  const std::string_view kind = event.kind;
+  if (kind == "pci.gpu" || names_nvidia_gpu(event.fields)) return event.fields.get("device");
+  return kind == "gpu" || kind == "xid" ? event.fields.get("gpu") : "";
+}
+
+bool needs_link(const Event& event) {
+  const std::string_view kind = event.kind;
+  return kind == "pcie.error" || kind == "pcie.recovery-failed" || kind == "pcie.link-down" ||
+         kind == "pci.wake-failed" || kind == "pci.unassigned" || kind == "iommu.fault";
+}
+
 /// The GPUs of one host, and the bridges above them.
 class Topology {
  public:
-  void note_gpu(const Event& event) {
-    const bool by_device = event.kind == "pci.gpu" || names_nvidia_gpu(event.fields);
-    if (!by_device && event.kind != "gpu" && event.kind != "xid") return;
-    const std::string gpu(event.fields.get(by_device ? "device" : "gpu"));
-    if (!contains(gpu, ":")) return;
+  void note_gpu(std::string_view gpu, const Fields& fields) {
     gpus_by_slot_.emplace(slot_of(gpu), gpu);
     if (const auto bus = bus_of(gpu)) gpus_by_bus_.emplace(Bus(domain_of(gpu), *bus), gpu);
-    for (const std::string_view bridge : split_words(event.fields.get("bridges"))) gpus_by_bridge_.emplace(bridge, gpu);
+    for (const std::string_view bridge : split_words(fields.get("bridges"))) gpus_by_bridge_.emplace(bridge, gpu);
   }
 
   void note_bridge(const Fields& bridge) {
@@ -97,12 +104,11 @@ void link_by_failed_recovery(Evidence& evidence) {
 }  // namespace
 
 void link_devices_to_gpus(Evidence& evidence) {
-  const std::set<std::string_view> kinds = {"pcie.error",      "pcie.recovery-failed", "pcie.link-down",
-                                            "pci.wake-failed", "pci.unassigned",       "iommu.fault"};
-  const auto needs_link = [&](const Event& event) { return kinds.contains(event.kind); };
   if (std::none_of(evidence.events.begin(), evidence.events.end(), needs_link)) return;
   std::map<std::string_view, Topology> hosts;
-  for (const Event& event : evidence.events) hosts[event.origin.host].note_gpu(event);
+  for (const Event& event : evidence.events) {
+    if (const std::string_view gpu = gpu_named_by(event); contains(gpu, ":")) hosts[event.origin.host].note_gpu(gpu, event.fields);
+  }
   for (const Event* bridge : evidence.of_kind("pci.bridge")) hosts[bridge->origin.host].note_bridge(bridge->fields);
   for (Event& event : evidence.events) {
     if (!needs_link(event)) continue;
