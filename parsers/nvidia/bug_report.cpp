@@ -49,6 +49,11 @@ constexpr std::array<SectionKind, 24> kSections = {{
     {"/warnings/README", "", true},
 }};
 
+SectionKind kind_of(std::string_view title) {
+  const auto kind = std::ranges::find_if(kSections, [&](const SectionKind& k) { return contains(title, k.in_title); });
+  return kind == kSections.end() ? SectionKind{} : *kind;
+}
+
 class BugReportParser : public LineParser {
  public:
   Next on_line(const Line& line, Sink& sink) override {
@@ -84,14 +89,12 @@ class BugReportParser : public LineParser {
   void enter_section(std::string_view title, Sink& sink) {
     title_lines_ = header_lines_ = 0;
     if (enter_scanned_log(title, sink)) return;
-    const auto kind = std::find_if(kSections.begin(), kSections.end(),
-                                   [&](const SectionKind& k) { return contains(title, k.in_title); });
     const bool is_missing =
         title.starts_with("Skipping") || title.ends_with("does not exist") || title.ends_with("is not readable");
     static const Pattern profiles(R"(/nvidia-application-profiles-(\d+\.[\d.]*\d)-rc$)");
     // With no module loaded, this file's name may be all that tells which driver is installed.
     if (contains(title, "-profiles-")) sink.fact("driver", profiles.search(title)[1], Trust::kImplied);
-    const SectionKind section = kind == kSections.end() || is_missing ? SectionKind{} : *kind;
+    const SectionKind section = is_missing ? SectionKind{} : kind_of(title);
     sink.enter_section(section.name, section.stale);
     if (section.name == "dmesg") sink.enter_boot("0");
     in_scan_ = section.name == "kernel log scan";
@@ -130,12 +133,13 @@ class BugReportParser : public LineParser {
 }  // namespace
 
 LineFormat bug_report_format() {
+  // Only the end of a ruled line triggers, since a run of one character would be found at each byte.
   return {.name = "bug-report",
-          .triggers = {kRule, "of NVIDIA bug report log file", "Start of gpudiag collect", "  /var/log/",
-                       "  journalctl -b -"},
+          .triggers = {"________________\n", "________________ ", "________________\t", "of NVIDIA bug report log file",
+                       "Start of gpudiag collect", "  /var/log/", "  journalctl -b -"},
           .create = create_parser<BugReportParser>,
           .per_writer = false,
-          .stale_marks = {"________", "NVIDIA bug", "gpudiag"}};
+          .stale_marks = {"____\n", "____ ", "____\t", "NVIDIA bug", "gpudiag"}};
 }
 
 }  // namespace gpudiag

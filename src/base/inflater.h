@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace gpudiag {
@@ -27,9 +30,16 @@ class Inflater {
   Step inflate(std::string_view input, std::span<char> output);
 
  private:
-  struct State;
+  class Library;
+
+  void add_to_checksums(std::string_view text);
+
   Wrapper wrapper_;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<Library> library_;
+  std::uint32_t crc_ = 0;
+  std::uint32_t length_ = 0;
+  /// What has come of it, once the packed data of a gzip member has ended.
+  std::optional<std::string> trailer_;
 };
 
 }  // namespace gpudiag

@@ -31,7 +31,10 @@ int run_rules_list(const std::vector<std::string>& rule_folders) {
 }
 
 int run_rules_triggers(const std::vector<std::string>& rule_folders) {
-  print(join(scanner_for(rules_with(rule_folders)).trigger_strings(), "\n") + "\n");
+  const Scanner scanner = scanner_for(rules_with(rule_folders));
+  std::string lines;
+  for (const std::string& trigger : scanner.trigger_strings()) lines.append(before(trigger, "\n")).push_back('\n');
+  print(lines);
   return kExitNoFault;
 }
 

@@ -87,6 +87,7 @@ class LineParser {
 struct LineFormat {
   std::string_view name;
   /// Case-sensitive strings, one of which stands in every line that starts something. Rare ones keep the scan fast.
+  /// They may end in the line feed.
   std::vector<std::string_view> triggers;
   std::unique_ptr<LineParser> (*create)() = nullptr;
   /// One parser for each writer (Origin::speaker), so that interleaved ranks do not mix. Otherwise one an input.

@@ -36,7 +36,11 @@ constexpr auto kCommonness = [] {
   return table;
 }();
 
-int commonness(char c) { return kCommonness[static_cast<unsigned char>(c)]; }
+/// Logs are ruled and padded with runs of one character.
+int commonness(std::string_view text, std::size_t at) {
+  constexpr int kInRun = 10;
+  return at > 0 && text[at] == text[at - 1] ? kInRun : kCommonness[static_cast<unsigned char>(text[at])];
+}
 
 /// Hyperscan filters by the last eight characters of a string, and many triggers end in `failed` or in spaces. So it
 /// gets each only up to the end of its rarest eight.
@@ -46,7 +50,7 @@ std::size_t searched_length(std::string_view text) {
   int least = std::numeric_limits<int>::max();
   int sum = 0;
   for (std::size_t end = 1; end <= text.size(); ++end) {
-    sum += commonness(text[end - 1]) - (end > kFiltered ? commonness(text[end - 1 - kFiltered]) : 0);
+    sum += commonness(text, end - 1) - (end > kFiltered ? commonness(text, end - 1 - kFiltered) : 0);
     if (end < kFiltered || sum >= least) continue;
     least = sum;
     best = end;

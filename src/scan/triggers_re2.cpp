@@ -28,11 +28,11 @@ class Re2TriggerSet : public TriggerSet {
     hits.clear();
     std::vector<int> found;
     for (std::size_t start = 0; start < lines.size();) {
-      const std::size_t end = std::min(lines.find('\n', start), lines.size());
+      const std::size_t end = std::min(lines.find('\n', start), lines.size() - 1) + 1;
       if (set_.Match({lines.data() + start, end - start}, &found)) {
         for (const int trigger : found) hits.push_back({start, static_cast<std::size_t>(trigger)});
       }
-      start = end + 1;
+      start = end;
     }
   }
 
