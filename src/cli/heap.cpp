@@ -16,7 +16,7 @@ void prefer_huge_pages() {
   constexpr int kUsualPadBytes = 128 << 10;
   // No other thread runs yet.
   // NOLINTBEGIN(concurrency-mt-unsafe)
-  mallopt(M_MMAP_THRESHOLD, 2 * kHugePageBytes);
+  mallopt(M_MMAP_THRESHOLD, 10 * kHugePageBytes);
   mallopt(M_TRIM_THRESHOLD, 2 * kHeapBytes);
   // One block that is never touched makes the heap grow, and fills it up to where the first huge page can start.
   char* const end = static_cast<char*>(sbrk(0));

@@ -46,6 +46,9 @@ int commonness(std::string_view text, std::size_t at) {
 /// gets each only up to the end of its rarest eight.
 std::size_t searched_length(std::string_view text) {
   constexpr std::size_t kFiltered = 8;
+  // Each length below eight takes up one of the filter's eight groups, so the longer ones share theirs.
+  constexpr std::size_t kSharedLength = 5;
+  if (text.size() < kFiltered) return std::min(text.size(), kSharedLength);
   std::size_t best = text.size();
   int least = std::numeric_limits<int>::max();
   int sum = 0;
