@@ -16,9 +16,16 @@ constexpr std::size_t kMaxNameBytes = 24;
 const Pattern kCounts(R"(^(?:%\|[^|]*\| *)?([\d.]+\w??)(?:/([\d.]+\w?)|/\?|it) \[(?:(\d+):)?(\d+):(\d+)[<,])");
 const Pattern kEpoch(R"((?i)\bepoch\b[ :=#\[]*(\d+)(?: ?(?:/|of) ?(\d+))?)");
 
+/// Searching forward is several times as fast as rfind().
+std::size_t find_last_percent_sign(std::string_view text) {
+  std::size_t last = std::string_view::npos;
+  for (std::size_t at = 0; (at = text.find("%|", at)) != std::string_view::npos; ++at) last = at;
+  return last;
+}
+
 /// Where the last bar's `%|` is, or its count if it has no total: `120it [00:04, ...` or `120/? [00:04<...`.
 std::size_t find_mark(std::string_view text) {
-  std::size_t mark = text.rfind("%|");
+  std::size_t mark = find_last_percent_sign(text);
   if (mark != std::string_view::npos) return mark;
   mark = text.rfind("it [");
   if (mark == std::string_view::npos) mark = text.rfind("/? [");
@@ -32,7 +39,7 @@ std::string_view label_of(std::string_view text, std::size_t mark) {
   std::string_view label = text.substr(0, mark);
   while (!label.empty() && is_digit(label.back())) label.remove_suffix(1);
   while (label.ends_with(' ') || label.ends_with(':') || label.ends_with('|')) label.remove_suffix(1);
-  if (const std::size_t earlier = label.rfind("%|"); earlier != std::string_view::npos) {
+  if (const std::size_t earlier = find_last_percent_sign(label); earlier != std::string_view::npos) {
     label = after(label.substr(earlier), "]");
   }
   // What is left of "cursor up" once a forum has swallowed its escape character.

@@ -91,6 +91,31 @@ bool starts_with_block_element(std::string_view text) {
          (static_cast<unsigned char>(text[2]) & 0xc0U) == 0x80U;
 }
 
+/// The end of the characters above ASCII, from `at` on, that are to stay as they are.
+std::size_t skip_sound_characters(std::string_view text, std::size_t at) {
+  while (at < text.size() && static_cast<unsigned char>(text[at]) >= 0x80) {
+    if (starts_with_block_element(text.substr(at))) {
+      at += kBlockElementBytes;
+      continue;
+    }
+    const Character next = first_character(text.substr(at));
+    if (!next.is_utf8 || plain_form(next.code)) break;
+    at += next.bytes;
+  }
+  return at;
+}
+
+/// The first suspect that is not just such a character.
+std::size_t find_damage(std::string_view text) {
+  for (std::size_t at = 0;;) {
+    const std::size_t distance = find_suspect(text.substr(at));
+    if (distance == std::string_view::npos) return distance;
+    const std::size_t suspect = at + distance;
+    at = skip_sound_characters(text, suspect);
+    if (at == suspect) return suspect;
+  }
+}
+
 /// The bytes that never need repair.
 constexpr auto kIsPlain = [] {
   std::array<bool, 256> is_plain{};
@@ -116,18 +141,9 @@ class LineCleaner {
 
  private:
   std::size_t end_of_sound_text(std::size_t at) const {
-    while (at < line_.size()) {
-      const auto byte = static_cast<unsigned char>(line_[at]);
-      if (kIsPlain[byte]) {
-        ++at;
-      } else if (starts_with_block_element(line_.substr(at))) {
-        at += kBlockElementBytes;
-      } else if (const Character next = first_character(line_.substr(at));
-                 byte >= 0x80 && next.is_utf8 && !plain_form(next.code)) {
-        at += next.bytes;
-      } else {
-        break;
-      }
+    for (std::size_t start = std::string_view::npos; at != start; at = skip_sound_characters(line_, at)) {
+      start = at;
+      while (at < line_.size() && kIsPlain[static_cast<unsigned char>(line_[at])]) ++at;
     }
     return at;
   }
@@ -185,7 +201,7 @@ std::string_view Cleaner::next_block() {
     if (lines_.block_is_sound()) return take(rest_.size());
   }
   if (!std::exchange(starts_with_suspect_, false)) {
-    const std::size_t suspect = find_suspect(rest_);
+    const std::size_t suspect = find_damage(rest_);
     if (suspect == std::string_view::npos) return take(rest_.size());
     const std::size_t sound = start_of_line(rest_, suspect);
     starts_with_suspect_ = sound > 0;
