@@ -140,7 +140,7 @@ void FoldedEvents::keep(Event&& event, std::size_t parties) {
   }
   ++kind.kept;
   bytes_ += memory_of(event);
-  // Room that is never used costs nothing, while growing would hold all events twice.
+  // Growing would hold all events twice, and unused room costs nothing. An event's strings double its size.
   if (events_.size() == kManyEvents) events_.reserve(kMaxBytes / (2 * sizeof(Event)));
   open_bursts_[hash_] = events_.size();
   events_.push_back(std::move(event));

@@ -1,4 +1,4 @@
-// Finds a handful of strings four times as fast as Hyperscan, whose filter looks at fewer characters and stops often.
+// Finds a handful of strings about three times as fast as Hyperscan, whose filter stops far more often.
 
 #include "scan/triggers.h"
 

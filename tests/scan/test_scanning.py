@@ -1,4 +1,5 @@
 import gzip
+import json
 import tarfile
 
 import pytest
@@ -32,6 +33,24 @@ def test_reading_ahead_changes_nothing(packing, tmp_path):
     alone, ahead = (run("analyze", "--format", "events", "--jobs", jobs, path).stdout for jobs in ("1", "2"))
     assert alone == ahead
     assert analyze(path, "--jobs", "2")["xids"] == [{"code": 43, "count": 23}]
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_long_packed_log_keeps_every_line(jobs, tmp_path):
+    chatter = f"{'step ' * 40}\n" * 5000
+    path = tmp_path / "log.gz"
+    path.write_bytes(gzip.compress("".join(chatter + xid(code) for code in range(1, 13)).encode(), 1))
+    records = map(json.loads, run("analyze", "--format", "events", "--jobs", jobs, path).stdout.splitlines())
+    lines = [record["where"]["line"] for record in records if record.get("kind") == "xid"]
+    assert lines == [5001 * code for code in range(1, 13)]
+    assert analyze(path)["inputs"][0]["problems"] == []
+
+
+def test_the_triggers_are_listed_one_a_line():
+    triggers = run("rules", "triggers").stdout.splitlines()
+    assert len(triggers) > 100
+    # To grep, an empty one would match every line.
+    assert all(triggers)
 
 
 def test_a_flood_folds_into_one_event_for_each_burst():

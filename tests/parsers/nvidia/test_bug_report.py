@@ -1,5 +1,6 @@
 import gzip
 
+import pytest
 from harness import SAMPLES, analyze, causes, events, text_report
 
 REPORT = SAMPLES / "nvidia-bug-report.log.gz"
@@ -70,6 +71,27 @@ def test_kernel_lines_that_the_installer_log_quotes_are_stale():
     quoted = f"*** /var/log/nvidia-installer.log\n-> Kernel messages:\n[  90.000001] {XID_79}"
     assert analyze(bug_report(quoted))["xids"] == []
     assert analyze(bug_report(f"dmesg:\n\n[  90.000001] {XID_79}"))["xids"] != []
+
+
+@pytest.mark.parametrize(("ending", "is_rule"), [("", True), (" ", True), ("\t", True), ("_", False), (" x", False)])
+def test_only_a_ruled_line_starts_or_ends_a_stale_section(ending, is_rule):
+    chatter = "  cc -c nv.c -o nv.o\n" * 300
+    start = f"{chatter}{RULE}{ending}\n\n*** /var/log/nvidia-installer.log\n{chatter}{XID_79}\n{chatter}"
+    end = f"{RULE}\n\n*** /var/log/nvidia-installer.log\n{chatter}{RULE}{ending}\n\ndmesg:\n{XID_79}\n{chatter}"
+    assert bool(events(start, "xid")) != is_rule
+    assert bool(events(end, "xid")) == is_rule
+
+
+def test_a_crash_of_the_x_server_is_read_in_its_stale_log():
+    chatter = "[  20.101] (EE) NVIDIA(0): Failed to query a display\n" * 300
+    crash = (
+        "[  21.350] (EE) Backtrace:\n"
+        "[  21.351] (EE) 0: /usr/lib/xorg/Xorg (OsLookupColor+0x13c) [0x55d0c0a1]\n"
+        "[  21.351] (EE) 1: /usr/lib/xorg/modules/drivers/nvidia_drv.so (nvidiaAddDrawableHandler+0x4a1) [0x7f10a2b3]\n"
+        "[  21.352] (EE) Caught signal 11 (Segmentation fault). Server aborting\n"
+    )
+    [event] = events(bug_report(f"*** /var/log/Xorg.0.log\n{chatter}{crash}{chatter}"), "xorg.crash")
+    assert [frame["module"].rpartition("/")[2] for frame in event["stack"]] == ["Xorg", "nvidia_drv.so"]
 
 
 def test_a_failed_build_counts_only_while_no_driver_is_loaded():
