@@ -8,6 +8,7 @@
 #include <new>
 
 #include "base/block_pool.h"
+#include "base/memory_caps.h"
 
 // Sanitizers bring their own operators.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -29,6 +30,7 @@ constinit thread_local bool uses_pool = false;
 void pool_small_blocks() {
   constexpr std::size_t kHugePageBytes = 2 << 20;
   constexpr std::size_t kRoomBytes = BlockPool::kMaxRoomBytes;
+  if (has_little_memory()) return;
   std::size_t mapped = kRoomBytes + kHugePageBytes;
   void* room = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (room == MAP_FAILED) return;

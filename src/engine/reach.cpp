@@ -34,7 +34,8 @@ double lines_apart(const Event& a, const Event& b) {
     if (first_line(lower) <= end) return 0.0;
     const auto lines = static_cast<double>(lower.where.line - upper.where.line);
     const double filler = static_cast<double>(lower.where.filler_above) - static_cast<double>(upper.where.filler_above);
-    return static_cast<double>(first_line(lower) - end) * (lines - filler) / lines;
+    const double written = filler > 0 && filler < lines ? (lines - filler) / lines : 1;
+    return static_cast<double>(first_line(lower) - end) * written;
   };
   return std::max(gap(a, b), gap(b, a));
 }

@@ -11,6 +11,7 @@
 #include "scan/folding.h"
 #include "scan/input_sink.h"
 #include "scan/read_ahead.h"
+#include "scan/second_reading.h"
 
 namespace gpudiag {
 namespace {
@@ -54,8 +55,10 @@ class FileVisitor : public InputVisitor {
 
   void on_text(const std::string& name, TextSource& text) override {
     if (is_full()) return on_problem(name, kNoRoomLeft);
-    Evidence found = scan_text(name, text);
+    SecondReading kept(text);
+    Evidence found = scan_text(name, kept);
     found.inputs.front().filler_lines = text.filler_lines();
+    if (std::optional<Evidence> better = kept.improve(found, scanner_, options_.host)) found = std::move(*better);
     found.inputs.front().readable = !found.writers.empty() || !found.events.empty();
     if (!found.inputs.front().readable) on_problem(name, "holds no text");
     keep(std::move(found));

@@ -5,6 +5,8 @@
 #include <iterator>
 #include <utility>
 
+#include "base/memory_caps.h"
+
 namespace gpudiag {
 namespace {
 
@@ -141,7 +143,7 @@ void FoldedEvents::keep(Event&& event, std::size_t parties) {
   ++kind.kept;
   bytes_ += memory_of(event);
   // Growing would hold all events twice, and unused room costs nothing. An event's strings double its size.
-  if (events_.size() == kManyEvents) events_.reserve(kMaxBytes / (2 * sizeof(Event)));
+  if (events_.size() == kManyEvents && !has_little_memory()) events_.reserve(kMaxBytes / (2 * sizeof(Event)));
   open_bursts_[hash_] = events_.size();
   events_.push_back(std::move(event));
 }

@@ -71,10 +71,12 @@ InputSink::InputSink(std::string name, std::string default_host) : default_host_
   record_.readable = true;
 }
 
-Line& InputSink::look_at(std::string_view window, std::string_view raw, std::uint64_t number) {
+Line& InputSink::look_at(std::string_view window, std::string_view raw, std::uint64_t number,
+                         std::uint64_t filler_above) {
   window_ = window;
   line_.raw = raw;
   line_.number = number;
+  line_.filler_above = filler_above;
   if (has_prefix_) line_.origin = {.section = std::move(line_.origin.section)};
   const std::string_view text = strip_prefixes(raw, line_.origin);
   line_.text = trim_right(text);
@@ -84,9 +86,7 @@ Line& InputSink::look_at(std::string_view window, std::string_view raw, std::uin
   if (line_.origin.program == "kernel") record_.has_kernel_log = true;
   if (!line_.origin.program.empty() || line_.origin.uptime) boots_.label(line_.origin, number);
   note_time(line_.origin);
-  if (!line_.text.empty()) {
-    writers_.note(line_.origin, std::exchange(origin_is_noted_, true), number, clip(raw, kMaxContextBytes));
-  }
+  if (!line_.text.empty()) writers_.note(line_, std::exchange(origin_is_noted_, true));
   return line_;
 }
 

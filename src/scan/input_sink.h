@@ -18,7 +18,7 @@ class InputSink : public Sink {
   InputSink(std::string name, std::string default_host);
 
   /// Makes `raw`, a line inside `window`, the current line. The window supplies the lines around it.
-  Line& look_at(std::string_view window, std::string_view raw, std::uint64_t number);
+  Line& look_at(std::string_view window, std::string_view raw, std::uint64_t number, std::uint64_t filler_above);
   /// The text of the current line is about to go away.
   void leave_window();
   bool in_stale_section() const { return stale_; }

@@ -1,10 +1,10 @@
 #include "scan/read_ahead.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <system_error>
 #include <utility>
+
+#include "base/memory_caps.h"
 
 namespace gpudiag {
 namespace {
@@ -14,16 +14,6 @@ constexpr std::size_t kDirectBytes = 1 << 20;
 constexpr std::size_t kBlockBytes = 256 << 10;
 /// Enough to bridge the stretches in which one side is far slower than the other.
 constexpr std::size_t kMaxReadyBlocks = 12;
-
-/// A thread's stack and heap reserve about 140 MiB of addresses, which the scan might then lack.
-bool has_little_memory() {
-  constexpr rlim_t kAmpleBytes = rlim_t{1} << 30;
-  const auto is_low = [](auto resource) {
-    rlimit limit{};
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < kAmpleBytes;
-  };
-  return is_low(RLIMIT_AS) || is_low(RLIMIT_DATA);
-}
 
 }  // namespace
 
@@ -46,6 +36,7 @@ std::string_view ReadAhead::next_block() {
 
 void ReadAhead::start_thread() {
   bytes_read_directly_ = 0;
+  // A thread's stack and heap reserve about 140 MiB of addresses.
   if (has_little_memory()) return;
   try {
     thread_ = std::jthread([this](const std::stop_token& stop) { read_all(stop); });

@@ -193,8 +193,7 @@ class Scanner::Pass {
     if (raw == kFillerLine) ++fillers_;
     if (raw == kFillerLine || is_stale_and_unwanted()) return;
     sort_unique(patterns_);
-    Line& line = sink_.look_at(text_, raw, lines_);
-    line.filler_above = fillers_;
+    Line& line = sink_.look_at(text_, raw, lines_, fillers_);
     const bool is_stale = sink_.in_stale_section();
     dispatcher_.deliver(line, formats_, is_stale);
     if (is_stale || sink_.in_stale_section()) return;
@@ -269,9 +268,9 @@ Evidence Scanner::scan(const std::string& name, TextSource& text, const std::str
   return Pass(*this, name, host).run(text);
 }
 
-Evidence Scanner::scan(const std::string& name, std::string_view text) const {
+Evidence Scanner::scan(const std::string& name, std::string_view text, const std::string& host) const {
   StringSource source(text);
-  return scan(name, source);
+  return scan(name, source, host);
 }
 
 }  // namespace gpudiag

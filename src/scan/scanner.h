@@ -24,7 +24,7 @@ class Scanner {
   /// `host` is that of the lines that name none.
   Evidence scan(const std::string& name, TextSource& text, const std::string& host = {}) const;
   /// For text that is already clean.
-  Evidence scan(const std::string& name, std::string_view text) const;
+  Evidence scan(const std::string& name, std::string_view text, const std::string& host = {}) const;
 
   const Formats& formats() const { return formats_; }
   std::string pack_triggers() const;

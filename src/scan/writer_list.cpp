@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "base/strings.h"
 #include "scan/passing_writers.h"
 
 namespace gpudiag {
 namespace {
+
+constexpr std::size_t kMaxLastLineBytes = 400;
 
 bool is_same_writer(const Origin& a, const Origin& b) {
   return a.speaker == b.speaker && a.host == b.host && a.boot.empty() == b.boot.empty();
@@ -29,13 +32,15 @@ void update_origin(Origin& known, const Origin& latest) {
 
 }  // namespace
 
-void WriterList::note(const Origin& origin, bool same_origin, std::uint64_t line, std::string_view text) {
+void WriterList::note(const Line& line, bool same_origin) {
+  const Origin& origin = line.origin;
   if (!same_origin && !(current_ && is_same_writer(writers_[*current_].origin, origin))) current_ = find_or_add(origin);
   if (!current_) return;
   Writer& writer = writers_[*current_];
   if (!same_origin) update_origin(writer.origin, origin);
-  writer.last.line = line;
-  writer.last.text = text;
+  writer.last.line = line.number;
+  writer.last.text = clip(line.raw, kMaxLastLineBytes);
+  writer.last.filler_above = line.filler_above;
   if (!origin.speaker.empty()) last_named_ = current_;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "evidence/evidence.h"
+#include "scan/parser.h"
 
 namespace gpudiag {
 
@@ -18,8 +19,8 @@ class WriterList {
   static constexpr std::size_t kMaxWriters = 65536;
   static constexpr std::size_t kMaxPassingWriters = 8192;
 
-  /// Notes a line. With `same_origin`, which saves time, its origin is exactly that of the line noted last.
-  void note(const Origin& origin, bool same_origin, std::uint64_t line, std::string_view text);
+  /// With `same_origin`, which saves time, its origin is exactly that of the line noted last.
+  void note(const Line& line, bool same_origin);
   /// The origin of the last line that named its writer; null if there was none.
   const Origin* last_named() const { return last_named_ ? &writers_[*last_named_].origin : nullptr; }
   /// How many ranks and hosts have been heard.

@@ -94,24 +94,8 @@ void set_position(DebugFrame& frame, Dwarf_Die& unit, std::uint64_t address) {
 struct DebugInfo::State {
   std::unique_ptr<ElfFile> unpacked;
   std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf{nullptr, &dwarf_end};
-  std::optional<RangeIndex> units;
+  RangeIndex units;
   std::map<Dwarf_Off, RangeIndex> functions_by_unit;
-
-  /// libdw's own look-up is quick, but needs .debug_aranges, which Clang does not write, and it trusts dropped code.
-  std::optional<Dwarf_Die> unit_at(std::uint64_t address) {
-    Dwarf_Die entry;
-    if (!units && dwarf_addrdie(dwarf.get(), address, &entry) != nullptr) {
-      RangeIndex listed;
-      listed.add(entry);
-      if (listed.find(address)) return entry;
-    }
-    if (!units) {
-      units.emplace();
-      Dwarf_CU* unit = nullptr;
-      while (dwarf_get_units(dwarf.get(), unit, &unit, nullptr, nullptr, &entry, nullptr) == 0) units->add(entry);
-    }
-    return units->find(address);
-  }
 
   std::optional<Dwarf_Die> function_at(Dwarf_Die& unit, std::uint64_t address) {
     const auto [functions, is_new] = functions_by_unit.try_emplace(dwarf_dieoffset(&unit));
@@ -124,12 +108,19 @@ DebugInfo::DebugInfo(const ElfFile& file) : state_(std::make_unique<State>()) {
   if (file.section(".debug_info") == nullptr && file.section(".zdebug_info") == nullptr) return;
   state_->unpacked = unpack_dwarf(file);
   state_->dwarf.reset(dwarf_begin_elf((state_->unpacked ? *state_->unpacked : file).handle(), DWARF_C_READ, nullptr));
+  if (!state_->dwarf) return;
+  // libdw's own look-up needs .debug_aranges, which Clang does not write.
+  Dwarf_CU* unit = nullptr;
+  Dwarf_Die entry;
+  while (dwarf_get_units(state_->dwarf.get(), unit, &unit, nullptr, nullptr, &entry, nullptr) == 0) {
+    state_->units.add(entry);
+  }
 }
 
 DebugInfo::~DebugInfo() = default;
 
 std::vector<DebugFrame> DebugInfo::frames_at(std::uint64_t address) {
-  std::optional<Dwarf_Die> unit = state_->dwarf ? state_->unit_at(address) : std::nullopt;
+  std::optional<Dwarf_Die> unit = state_->units.find(address);
   if (!unit) return {};
   std::vector<DebugFrame> frames(1);
   std::optional<Dwarf_Die> scope = state_->function_at(*unit, address);

@@ -12,9 +12,9 @@
 namespace gpudiag {
 namespace {
 
-constexpr std::array<std::string_view, 11> kNeededSections{
-    ".debug_info", ".debug_abbrev", ".debug_line",     ".debug_line_str", ".debug_str",       ".debug_str_offsets",
-    ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_aranges",  ".gnu_debugaltlink"};
+constexpr std::array<std::string_view, 10> kNeededSections{
+    ".debug_info",        ".debug_abbrev", ".debug_line",   ".debug_line_str", ".debug_str",
+    ".debug_str_offsets", ".debug_addr",   ".debug_ranges", ".debug_rnglists", ".gnu_debugaltlink"};
 /// Larger ones are left to libdw, which needs no single block for all.
 constexpr std::uint64_t kMaxSectionBytes = 256U << 20U;
 /// Deflate cannot pack tighter, so a header that claims more is wrong.

@@ -42,6 +42,15 @@ def test_a_distance_in_the_middle_of_a_long_log():
     assert not blames_the_checkpoint(save(steps + SAVING + SHARDS * 4 + TIMEOUT + SHARDS * 100))
 
 
+@pytest.mark.parametrize(("lines_between", "is_near"), [(30, True), (300, False)])
+def test_the_distance_from_a_progress_bar(lines_between, is_near):
+    steps = "reading a shard\n"
+    bar = "Map:  40%|████      | 400/1000 [09:58<14:57,  1.50s/ examples]\n"
+    log = steps * 300 + bar + steps * lines_between + TIMEOUT.replace("9120", "1")
+    titles = [analyze(source)["diagnoses"][0]["title"] for source in (log, each_line(journal_entry)(log))]
+    assert ["preparing data" in title for title in titles] == [is_near] * 2
+
+
 def test_a_trace_goes_on_below_wrapped_lists_of_modules():
     modules = " ".join(f"snd_module_{n}" for n in range(70))
     log = "".join(

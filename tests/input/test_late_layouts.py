@@ -74,6 +74,22 @@ def test_it_does_not_matter_where_chunks_end(size, tmp_path):
         assert (exceptions(source), problems(source)) == ([("7", 1, lines + 3)], "")
 
 
+@pytest.mark.parametrize("above", ["", LONG_LOG], ids=["short", "long"])
+@pytest.mark.parametrize("record", ['{"log": {"loss": 0.1}}', docker("bye"), '{"dmesg": "off", "msg": "hi"}'])
+def test_a_record_costs_no_line_of_a_logger_that_writes_json(above, record):
+    error = json.dumps({"level": "error", "message": "CUDA out of memory. Tried to allocate 2.00 GiB"})
+    assert causes(f"{above}{error}\n{record}\n") == causes(f"{above}{error}\n") == ["memory.gpu-oom"]
+
+
+def test_an_exported_journal_costs_no_setting_above_it():
+    log = f"{LONG_LOG}CUDA_VISIBLE_DEVICES=1\n{XID}__REALTIME_TIMESTAMP=1\nPRIORITY=6\nMESSAGE=bye\n"
+    assert events(log, "xid")[0]["lines_before"][-1] == "CUDA_VISIBLE_DEVICES=1"
+
+
+def test_a_stray_byte_order_mark_makes_no_utf16():
+    assert exceptions(LONG_LOG.encode() + b"\xff\xfe\n" + TRACEBACK.encode()) == [("7", 1, 20004)]
+
+
 def test_a_late_line_that_kubernetes_split_is_a_problem():
     whole = f"{STAMP} stderr F {XID}"
     assert "Kubernetes" in problems(f"{LONG_LOG}{STAMP} stderr P {XID[:40]}\n{STAMP} stderr F {XID[40:]}")
@@ -112,6 +128,9 @@ LOOK_ALIKE = {
     "clock": "".join(f"{hour}:00:00 CUDA error: none\n" for hour in range(10, 20)),
     "lspci": "".join(f"{bus}:0a.0 3D controller: NVIDIA Corporation GH100\n" for bus in range(21, 25)),
     "table": "".join(f"{row:6}\t     1     1\n" for row in range(4)),
+    "numbers as hosts": "".join(f"{host}:1234:1234 [0] NCCL INFO comm 0x5 rank 0\n" for host in range(101, 104)),
+    "hosts": "".join(f"{host}-gpu: NCCL version 2.18.1+cuda12.1\n" for host in range(1, 4)),
+    "midnight": "24-Dec-2026 23:59:59 saving\n25-Dec-2026 00:00:01 NCCL version 2.18.1+cuda12.1\n",
     "list": "1- RuntimeError: CUDA error: unknown error\n2- RuntimeError: CUDA error: out of memory\n",
 }
 

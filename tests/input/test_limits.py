@@ -61,6 +61,13 @@ def test_the_longest_line(size, is_cut):
     assert bool(problems_beside_the_xid("-", stdin=XID.rstrip().ljust(size, b"x") + b"\n")) == is_cut
 
 
+@pytest.mark.parametrize("mebibytes", range(30, 42))
+def test_no_reserve_crowds_out_the_work_under_a_tight_cap(mebibytes):
+    cap = (mebibytes * MEBIBYTE,) * 2
+    done = run("analyze", "-", stdin=XID, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, cap))
+    assert done.returncode == 1, done.stderr
+
+
 def test_a_bomb():
     data = gzip.compress(gzip.compress(XID) + gzip_of_repeats(b"a", 20_000), 1)
     assert "reading stopped" in problems_beside_the_xid("-", stdin=data)

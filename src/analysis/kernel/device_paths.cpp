@@ -107,7 +107,8 @@ void link_devices_to_gpus(Evidence& evidence) {
   if (std::none_of(evidence.events.begin(), evidence.events.end(), needs_link)) return;
   std::map<std::string_view, Topology> hosts;
   for (const Event& event : evidence.events) {
-    if (const std::string_view gpu = gpu_named_by(event); contains(gpu, ":")) hosts[event.origin.host].note_gpu(gpu, event.fields);
+    if (const std::string_view gpu = gpu_named_by(event); contains(gpu, ":"))
+      hosts[event.origin.host].note_gpu(gpu, event.fields);
   }
   for (const Event* bridge : evidence.of_kind("pci.bridge")) hosts[bridge->origin.host].note_bridge(bridge->fields);
   for (Event& event : evidence.events) {

@@ -22,7 +22,9 @@ class JournalExport : public JournalRewriter {
     const std::optional<std::string_view> line = read_line();
     const std::uint64_t number = lines_read() + lines_in_values_;
     const std::string_view name = before(line.value_or(""), "=");
-    if (!is_field_name(name)) {
+    // Outside an entry, `NAME=value` is a line of some other text.
+    in_entry_ = is_field_name(name) && (in_entry_ || name.starts_with('_') || name == "MESSAGE");
+    if (!in_entry_) {
       end_journal_entry();
       if (line && !line->empty()) write(number, "", *line);
     } else if (name.size() < line->size()) {
@@ -65,6 +67,7 @@ class JournalExport : public JournalRewriter {
 
   const Layer& layer_;
   std::uint64_t lines_in_values_ = 0;
+  bool in_entry_ = false;
 };
 
 }  // namespace

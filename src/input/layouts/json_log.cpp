@@ -11,7 +11,20 @@ namespace {
 
 using Kind = JsonTokens::Kind;
 
-/// Each object with a message becomes a line. Lines between the objects that are no JSON pass as they are.
+constexpr std::size_t kLongestOtherObject = 16 << 10;
+
+/// Whether `ahead` starts with a line of JSON that a program logged itself.
+bool starts_with_other_object(std::string_view ahead) {
+  if (before(ahead, "\n").size() == kLongestOtherObject) return false;
+  const std::string_view line = trim_right(before(ahead, "\n"));
+  if (line.ends_with(',') || line.ends_with('{') || line.ends_with('[')) return false;
+  const bool is_record = trim_left(after(line, "\"log\":")).starts_with('"') || contains(line, "\"MESSAGE\"") ||
+                         contains(line, "\"__REALTIME_TIMESTAMP\"") ||
+                         trim_left(after(line, "\"dmesg\":")).starts_with('[');
+  return !is_record;
+}
+
+/// Each record becomes a line. Other lines between them pass as they are.
 class JsonLog : public JournalRewriter {
  public:
   /// Docker keeps each line feed, so a record without one is a piece of a line. Log collectors drop them all.
@@ -53,7 +66,9 @@ class JsonLog : public JournalRewriter {
     const std::string_view start = stream().head(3);
     if (depth_ > 0 && !start.empty() && contains(" \t}]", start.substr(0, 1))) return true;
     abandon();
-    return start.starts_with("{\"") || start == "{ \"" || start.starts_with("{\n") || start == "{\r\n";
+    const bool opens_object =
+        start.starts_with("{\"") || start == "{ \"" || start.starts_with("{\n") || start == "{\r\n";
+    return opens_object && !starts_with_other_object(stream().head(kLongestOtherObject));
   }
 
   bool pass_line() {

@@ -58,8 +58,13 @@ bool is_start_of_number(const Label& label) {
 /// item of a list has one after its dash, and a table with an index holds only numbers.
 bool speaks_for_itself(const Label& label, bool follows_on) {
   if (label.mark == '\t') return (follows_on || label.number == 1) && std::ranges::any_of(label.rest, is_alpha);
-  if (is_start_of_number(label)) return false;
-  return label.mark == ':' ? Cursor(label.rest).peek() > ' ' : follows_on && Cursor(label.rest).eat_spaces() != 1;
+  Cursor rest(label.rest);
+  // Of all that opens with digits, only the loader's `5580: ` cannot be part of a longer label.
+  if (is_digit(rest.peek())) return rest.eat_number(3) && rest.eat(':') && is_space(rest.peek());
+  if (label.mark == ':') return rest.peek() > ' ';
+  // `1-gpu:` is a host, and `25-Dec-2026` a date.
+  const bool is_name = std::ranges::any_of(rest.eat_while(is_name_character), is_digit) || rest.peek() == ':';
+  return follows_on && !is_name && Cursor(label.rest).eat_spaces() != 1;
 }
 
 /// Follows the lines of a text, in which a run is lines whose labels rise.

@@ -67,12 +67,15 @@ class Utf16Source : public ByteSource {
 
  private:
   void choose_encoding() {
-    const std::string_view head = stream_.head(kHeadBytes);
-    if (head.starts_with(kPowerShellMark)) {
+    std::string_view head = stream_.head(kHeadBytes);
+    const bool has_mark = consume(head, kPowerShellMark);
+    const std::string_view lines = before(head, kPowerShellMark);
+    // Every line feed in UTF-16 has a NUL.
+    const bool is_utf8 = !contains(lines, {"\0", 1}) && contains(lines, "\n");
+    if (has_mark && (order_ || !is_utf8)) {
       order_ = Order::kLittleEndian;
-    } else if (const std::string_view line = before(head, kPowerShellMark); !contains(line, {"\0", 1})) {
-      // Every line feed in UTF-16 has a NUL.
-      if (contains(line, "\n")) order_.reset();
+    } else if (is_utf8) {
+      order_.reset();
     }
   }
 
