@@ -39,7 +39,8 @@ constexpr auto kCommonness = [] {
 /// Logs are ruled and padded with runs of one character.
 int commonness(std::string_view text, std::size_t at) {
   constexpr int kInRun = 10;
-  return at > 0 && text[at] == text[at - 1] ? kInRun : kCommonness[static_cast<unsigned char>(text[at])];
+  const bool is_in_run = (at > 0 && text[at] == text[at - 1]) || (at + 1 < text.size() && text[at] == text[at + 1]);
+  return is_in_run ? kInRun : kCommonness[static_cast<unsigned char>(text[at])];
 }
 
 /// Hyperscan filters by the last eight characters of a string, and many triggers end in `failed` or in spaces. So it

@@ -1,5 +1,11 @@
 #include "input/text/suspects.h"
 
+// Clang 16 cannot inline the shuffle below through the templates that call it.
+#if defined(__x86_64__) && !defined(__clang__)
+#define GPUDIAG_HAVE_SHUFFLE
+#include <immintrin.h>
+#endif
+
 #include <array>
 
 #include "base/lanes.h"
@@ -31,9 +37,33 @@ void mark_suspects(const char* bytes, Lanes& marks) {
   marks |= unprintable | entity | ((first == '[') & code_follows);
 }
 
-/// Marks at least the suspects, at half the cost. What follows the bracket of a time stamp is no larger than a digit.
+/// The bytes with which a suspect can start, though for a bracket only if `kWithBracket`.
+template <bool kWithBracket, typename Lanes>
+void mark_starts(const Lanes& bytes, Lanes& marks) {
+  marks |= ((bytes < ' ') & ~((bytes == '\n') | (bytes == '\t'))) | (bytes == '\x7f') | (bytes == '&');
+  if (kWithBracket) marks |= bytes == '[';
+}
+
+#ifdef GPUDIAG_HAVE_SHUFFLE
+/// The exceptions to "less than a space" differ in their low four bits, so one shuffle finds them all.
+template <bool kWithBracket>
+[[gnu::target("avx2")]] void mark_starts(const WideLanes& bytes, WideLanes& marks) {
+  const __m128i table = _mm_setr_epi8(1, 0, 0, 0, 0, 0, '&', 0, 0, '\t', '\n', kWithBracket ? '[' : 0, 0, 0, 0, '\x7f');
+  const __m256i exceptions = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(table), reinterpret_cast<__m256i>(bytes));
+  marks |= (bytes < ' ') ^ (bytes == reinterpret_cast<WideLanes>(exceptions));
+}
+#endif
+
 template <typename Lanes>
-void mark_roughly(const char* bytes, Lanes& marks) {
+void mark_any_start(const char* bytes, Lanes& marks) {
+  Lanes first;
+  load_lanes(first, bytes);
+  mark_starts<true>(first, marks);
+}
+
+/// Spares the brackets of time stamps, after which nothing is larger than a digit.
+template <typename Lanes>
+void mark_likely_starts(const char* bytes, Lanes& marks) {
   Lanes first;
   Lanes largest_next;
   load_lanes(first, bytes);
@@ -43,19 +73,23 @@ void mark_roughly(const char* bytes, Lanes& marks) {
     load_lanes(next, bytes + ahead);
     largest_next = next > largest_next ? next : largest_next;
   }
-  marks |= ((first < ' ') & ~((first == '\n') | (first == '\t'))) | (first == '\x7f') | (first == '&') |
-           ((first == '[') & (largest_next > '9'));
+  mark_starts<false>(first, marks);
+  marks |= (first == '[') & (largest_next > '9');
 }
 
-template <typename Lanes>
-bool stride_is_sound(const char* bytes) {
+template <typename Lanes, void (*mark)(const char*, Lanes&)>
+bool marks_none(const char* stride) {
   Lanes marks{};
-#pragma GCC unroll 4
-  for (std::size_t at = 0; at < kStride; at += sizeof(Lanes)) mark_roughly(bytes + at, marks);
-  if (!any_lane(marks)) return true;
-  marks = Lanes{};
-  for (std::size_t at = 0; at < kStride; at += sizeof(Lanes)) mark_suspects(bytes + at, marks);
+#pragma GCC unroll 2
+  for (std::size_t at = 0; at < kStride; at += sizeof(Lanes)) mark(stride + at, marks);
   return !any_lane(marks);
+}
+
+/// Each test costs twice as much as the one before, and most text passes the first.
+template <typename Lanes>
+bool stride_is_sound(const char* stride) {
+  return marks_none<Lanes, mark_any_start>(stride) || marks_none<Lanes, mark_likely_starts>(stride) ||
+         marks_none<Lanes, mark_suspects>(stride);
 }
 
 /// The first suspect that starts in one step from `at`.
