@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kDirectBytes = 1 << 20;
 constexpr std::size_t kBlockBytes = 256 << 10;
 /// Enough to bridge the stretches in which one side is far slower than the other.
-constexpr std::size_t kMaxReadyBlocks = 12;
+constexpr std::size_t kMaxReadyBlocks = 8;
 
 }  // namespace
 
