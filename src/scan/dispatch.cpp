@@ -92,8 +92,13 @@ void Dispatcher::offer(WriterParsers& writer, FormatSet formats, Line& line) {
     line.triggered = triggered_.has(format);
     const bool holds = parser_of(writer, format).on_line(line, sink_) == Next::kHold;
     if (holds == writer.holding.has(format)) continue;
-    holds ? writer.holding.add(format) : writer.holding.remove(format);
-    holds ? ++holds_ : --holds_;
+    if (holds) {
+      writer.holding.add(format);
+      ++holds_;
+    } else {
+      writer.holding.remove(format);
+      --holds_;
+    }
   }
 }
 

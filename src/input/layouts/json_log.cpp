@@ -15,8 +15,9 @@ constexpr std::size_t kLongestOtherObject = 16 << 10;
 
 /// Whether `ahead` starts with a line of JSON that a program logged itself.
 bool starts_with_other_object(std::string_view ahead) {
-  if (before(ahead, "\n").size() == kLongestOtherObject) return false;
-  const std::string_view line = trim_right(before(ahead, "\n"));
+  std::string_view line = before(ahead, "\n");
+  if (line.size() == kLongestOtherObject) return false;
+  line = trim_right(line);
   if (line.ends_with(',') || line.ends_with('{') || line.ends_with('[')) return false;
   const bool is_record = trim_left(after(line, "\"log\":")).starts_with('"') || contains(line, "\"MESSAGE\"") ||
                          contains(line, "\"__REALTIME_TIMESTAMP\"") ||
